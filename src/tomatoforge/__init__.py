@@ -1,0 +1,3 @@
+"""Procedural tomato greenhouses, labelled renders, and segmentation models trained on them."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Thin commands over the public functions, which they import only when run."""

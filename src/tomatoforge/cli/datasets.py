@@ -1,0 +1,5 @@
+"""Commands that check, convert and publish datasets."""
+
+import typer
+
+app = typer.Typer()

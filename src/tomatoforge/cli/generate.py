@@ -1,0 +1,5 @@
+"""The command that renders datasets."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that train, score and run models."""
+
+import typer
+
+app = typer.Typer()

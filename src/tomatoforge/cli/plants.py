@@ -1,0 +1,5 @@
+"""Commands that grow plants."""
+
+import typer
+
+app = typer.Typer()

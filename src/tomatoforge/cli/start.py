@@ -1,0 +1,5 @@
+"""Commands for getting started."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands of the Unreal Engine back end."""
+
+import typer
+
+app = typer.Typer()

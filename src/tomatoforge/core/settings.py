@@ -1,0 +1,178 @@
+"""Validated settings, read from a preset or a YAML file and changed by `key=value` overrides."""
+
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
+
+import pydantic
+import yaml
+
+from tomatoforge.core.errors import TomatoforgeError
+
+
+class Settings(pydantic.BaseModel):
+    """Base of all settings. The docstring under a field is its comment in `tomatoforge config`."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, validate_default=True
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown setting '{key}'{suggestion(str(key), list(cls.model_fields))}")
+        return values
+
+
+def suggestion(word: str, choices: Sequence[str]) -> str:
+    """The end of a message about an unknown `word`: the nearest choice, or all of them."""
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    return f"; did you mean '{nearest[0]}'?" if nearest else f"; choose from {', '.join(choices)}"
+
+
+def span(lowest: float, highest: float) -> pydantic.GetPydanticSchema:
+    """Annotates `tuple[float, float]` as a [low, high] range within limits; one number fixes the value."""
+
+    def widen(value: Any) -> Any:
+        return (value, value) if isinstance(value, int | float | str) else value
+
+    def check(pair: tuple[float, float]) -> tuple[float, float]:
+        if not lowest <= pair[0] <= pair[1] <= highest:
+            raise ValueError(f"must be a number or [low, high], from {lowest:g} to {highest:g}")
+        return pair
+
+    return pydantic.GetPydanticSchema(
+        lambda pair, handler: handler(
+            Annotated[pair, pydantic.BeforeValidator(widen), pydantic.AfterValidator(check)]
+        )
+    )
+
+
+Range = tuple[float, float]
+S = TypeVar("S", bound=Settings)
+Overrides = Mapping[str, Any] | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Presets(Generic[S]):
+    """A settings model with the folder of its presets. A YAML file may start from one with `extends`."""
+
+    model: type[S]
+    folder: Path
+    default: str
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.yaml"))
+
+    def load(self, config: S | str | Path | None = None, overrides: Overrides = ()) -> S:
+        """Resolve a preset's name, a YAML file or ready settings. Overrides have dotted keys."""
+        if isinstance(config, Settings):
+            values = config.model_dump()
+        else:
+            values = self._read(self.default if config is None else config)
+        pairs = overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides)
+        for key, value in pairs:
+            for part in reversed(key.split(".")):
+                value = {part: value}
+            values = merged(values, value)
+        return validate(self.model, values)
+
+    def _read(self, config: str | Path) -> dict[str, Any]:
+        path = self.folder / f"{config}.yaml" if config in self.names() else Path(config)
+        if not path.is_file():
+            raise TomatoforgeError(
+                f"'{config}' is neither a file nor a preset{suggestion(str(config), self.names())}"
+            )
+        values = _parse_yaml(path.read_bytes(), str(path))
+        if values is None:
+            return {}
+        if not isinstance(values, dict):
+            raise TomatoforgeError(f"{path} must hold settings as 'key: value' lines")
+        base = values.pop("extends", None)
+        if base is None:
+            return values
+        if base not in self.names():
+            raise TomatoforgeError(
+                f"{path} extends the unknown '{base}'{suggestion(str(base), self.names())}"
+            )
+        return merged(self._read(base), values)
+
+
+def validate(model: type[S], values: Any) -> S:
+    """Build settings, with every fault named on one line."""
+    try:
+        return model.model_validate(values)
+    except pydantic.ValidationError as error:
+        faults = (
+            ": ".join(filter(None, (".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, "))))
+            for e in error.errors()
+        )
+        raise TomatoforgeError("; ".join(faults)) from None
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, mapping by mapping."""
+    result = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if nested else value
+    return result
+
+
+def differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
+    """Describe each setting that differs between two JSON-like values."""
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for name in {**old, **new}:
+            yield from differences(old.get(name), new.get(name), f"{key}.{name}" if key else name)
+    elif old != new:
+        yield f"{key} was {old} and is now {new}"
+
+
+def commented_yaml(settings: Settings, indent: str = "") -> str:
+    """Settings as YAML that loads back to the same, each with its description."""
+    plain, lines = settings.model_dump(mode="json"), []
+    for name, field in type(settings).model_fields.items():
+        lines += [f"{indent}# {line}".rstrip() for line in (field.description or "").splitlines()]
+        value = getattr(settings, name)
+        if isinstance(value, Settings):
+            lines += [f"{indent}{name}:", commented_yaml(value, indent + "  ")]
+        else:
+            flow = None if isinstance(plain[name], list | dict) else False
+            text = yaml.safe_dump(
+                {name: plain[name]}, default_flow_style=flow, sort_keys=False, allow_unicode=True, width=100
+            )
+            lines += [indent + line for line in text.splitlines()]
+    return "\n".join(lines)
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys, which would silently drop a whole section."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _parse_yaml(text: str | bytes, source: str) -> Any:
+    try:
+        return yaml.load(text, _UniqueKeyLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise TomatoforgeError(f"{source}{line}: {error.problem}") from None
+    except yaml.reader.ReaderError:
+        raise TomatoforgeError(f"{source} is not UTF-8 text; save it as UTF-8") from None
+
+
+def _parse_override(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise TomatoforgeError(f"--set needs key=value, not '{text}'")
+    return key.strip(), _parse_yaml(value, f"--set {key}")

@@ -1,0 +1,1 @@
+"""The labelled frame and its storage."""

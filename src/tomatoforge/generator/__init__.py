@@ -1,0 +1,1 @@
+"""Scenes, and the back ends that turn them into labelled frames."""

@@ -1,0 +1,1 @@
+"""Plants grown by L-systems."""

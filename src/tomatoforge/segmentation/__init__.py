@@ -1,0 +1,1 @@
+"""Segmentation models behind one interface."""
