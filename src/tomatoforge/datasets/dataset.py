@@ -15,14 +15,20 @@ class Dataset(ABC):
     name: str  # for reports; never a whole path
     split: str | None  # None where the frames come from all splits, or there are none
     classes: ClassTable
-    labelled: tuple[str, ...]  # the classes that its masks mark; any other may lie in its "background"
+    labelled: tuple[str, ...]  # the classes after 0 that its masks mark; any other may lie in class 0
     synthetic: bool
     terms: str | None  # credit and licence, which carry over to whatever is made from it
     ids: Sequence[str]
+    objects: tuple[str, ...] = ()  # which of "fruit" and "plant" it marks one by one, as masks or boxes
+    notes: tuple[str, ...] = ()  # what was left out or is missing, for the user to know
 
     @abstractmethod
     def read(self, index: int, labels: Collection[str] = LABEL_IMAGES) -> Frame:
         """The frame, with only those of its label images that `labels` names."""
+
+    def stored_image(self, index: int) -> bytes | None:
+        """The picture as an upright JPEG or PNG without metadata, if it is stored so."""
+        return None
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -32,6 +32,7 @@ class PlantLabel:
     box_half_extent: tuple[float, float]
     stage: str | None = None
     nearest_row: bool | None = None
+    score: float | None = None  # a model's confidence, where the label is a prediction
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class FruitLabel:
     centre: tuple[float, float, float] | None = None  # world metres
     amodal: str | None = None  # its mask with nothing in front: COCO's compressed RLE counts, frame-sized
     visible_fraction: float | None = None  # visible pixels over amodal pixels
+    difficult: bool | None = None  # Pascal VOC's flag
+    score: float | None = None  # a model's confidence, where the label is a prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,3 +70,4 @@ class Frame:
     scene: int | None = None
     time: str | None = None  # ISO 8601, the scene's local solar time
     site: str | None = None  # where a real photo was taken
+    crowd_boxes: tuple[Box, ...] = ()  # in a set without masks, what NOT_SEPARATED is in a set with them

@@ -1,0 +1,67 @@
+"""`tomatoforge.json`, which says what a folder of ours holds."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from tomatoforge import __version__
+from tomatoforge.core.classes import ClassTable
+from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.files import write_json
+
+MANIFEST = "tomatoforge.json"
+FORMAT_VERSION = 1
+Layout = Literal["parquet", "png", "coco", "yolo", "hdf5"]
+
+
+class Manifest(pydantic.BaseModel, frozen=True):
+    kind: Literal["dataset"] = "dataset"
+    format: int = FORMAT_VERSION
+    version: str = __version__
+    layout: Layout = "parquet"
+    classes: ClassTable
+    labelled: tuple[str, ...]
+    objects: tuple[str, ...] = ("fruit", "plant")
+    synthetic: bool = True
+    terms: str | None = None
+    lossless: bool = False
+    frames: int = 0  # when complete
+    shards: int = 0  # when complete; they count from 0 across the splits
+    splits: tuple[str, ...] = ()  # of an export; Parquet's come from the shards present
+    backend: str | None = None
+    seed: int | None = None
+    settings: dict[str, Any] | None = None
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, self.model_dump(mode="json"))
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """The manifest of a dataset or of a model, unchecked but for being a JSON object."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise TomatoforgeError(f"{folder} has no {MANIFEST}, so it is not a folder that tomatoforge made")
+    try:
+        values = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise TomatoforgeError(f"{path} is damaged: {error}") from None
+    if not isinstance(values, dict):
+        raise TomatoforgeError(f"{path} is damaged: it must hold a JSON object")
+    return values
+
+
+def read_manifest(folder: Path) -> Manifest:
+    values = read_description(folder)
+    if values.get("kind") != "dataset":
+        raise TomatoforgeError(f"{folder} holds a {values.get('kind', 'result')}, not a dataset")
+    if isinstance(values.get("format"), int) and values["format"] > FORMAT_VERSION:
+        raise TomatoforgeError(
+            f"{folder} has the newer dataset format {values['format']}; upgrade tomatoforge"
+        )
+    try:
+        return Manifest.model_validate(values)
+    except pydantic.ValidationError as error:
+        fault = error.errors()[0]
+        raise TomatoforgeError(f"{folder / MANIFEST} is damaged: {fault['loc'][0]}: {fault['msg']}") from None

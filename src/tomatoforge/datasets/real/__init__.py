@@ -1,0 +1,1 @@
+"""Readers of photos labelled with other tools."""

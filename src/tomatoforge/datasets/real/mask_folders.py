@@ -1,0 +1,60 @@
+"""Label images, in a folder of their own or beside the photos."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.datasets.photos import is_photo
+from tomatoforge.datasets.real.annotations import Annotation, read_lines, reading
+from tomatoforge.datasets.real.splits import split_in
+
+# What a folder's label images hold, by its name. "" leaves that to the dataset's options.
+_FOLDERS = {
+    **dict.fromkeys(("masks", "mask", "labels", "label", "annotations"), ""),
+    **dict.fromkeys(("semantic", "segmentationclass"), "semantic"),
+    **dict.fromkeys(("plant_instance", "tree_instance", "plant_labels", "tree_labels"), "plant"),
+    **dict.fromkeys(("fruit_instance", "fruit_labels"), "fruit"),
+}
+_BESIDE_PHOTO = re.compile(r"[-_ ](masks?|labels?)$", re.IGNORECASE)
+
+
+def mask_kind(relative: Path) -> str | None:
+    """None unless the file, given relative to the dataset's folder, is a label image."""
+    if not is_photo(relative):
+        return None
+    kinds = [_FOLDERS[part.lower()] for part in relative.parts[:-1] if part.lower() in _FOLDERS]
+    return kinds[-1] if kinds else "" if _BESIDE_PHOTO.search(relative.stem) else None
+
+
+def read_mask_folders(root: Path, files: Sequence[Path], default_kind: str) -> list[Annotation]:
+    masks: dict[str, dict[str, Path]] = defaultdict(dict)
+    for path in files:
+        relative = path.relative_to(root)
+        if (kind := mask_kind(relative)) is not None:
+            if path.suffix.lower() in (".jpg", ".jpeg"):
+                raise TomatoforgeError(
+                    f"{path} is a JPEG, which alters label values; save masks as PNG or TIFF"
+                )
+            folders = [part for part in relative.parts[:-1] if part.lower() not in _FOLDERS]
+            photo = "/".join([*folders, _BESIDE_PHOTO.sub("", path.stem) + ".mask"])
+            if (other := masks[photo].setdefault(kind or default_kind, path)) != path:
+                raise TomatoforgeError(f"{other} and {path} label the same photo; keep one")
+    return [
+        Annotation(next(iter(found.values())), photo, masks=found, split=split_in(Path(photo).parts[:-1]))
+        for photo, found in masks.items()
+    ]
+
+
+def value_names(files: Sequence[Path]) -> dict[int, str]:
+    """What mask values mean, from `classes.txt` (a name to a line, from 0) or CVAT's `labelmap.txt`."""
+    for path in files:
+        if path.name.lower() in ("classes.txt", "class_names.txt"):
+            return dict(enumerate(read_lines(path)))
+        if path.name.lower() == "labelmap.txt":
+            with reading(path):
+                rows = [line.split(":") for line in read_lines(path) if line and not line.startswith("#")]
+                colours = {int.from_bytes(map(int, row[1].split(","))): row[0] for row in rows}
+                return dict(enumerate(row[0] for row in rows)) | colours
+    return {}

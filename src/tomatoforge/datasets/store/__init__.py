@@ -1,0 +1,1 @@
+"""Our own format: Parquet shards with a manifest, a card and a contact sheet."""
