@@ -20,6 +20,7 @@ class Dataset(ABC):
     terms: str | None  # credit and licence, which carry over to whatever is made from it
     ids: Sequence[str]
     objects: tuple[str, ...] = ()  # which of "fruit" and "plant" it marks one by one, as masks or boxes
+    stages: tuple[str, ...] = ()  # the growth stages that its plants can be in, in order
     notes: tuple[str, ...] = ()  # what was left out or is missing, for the user to know
 
     @abstractmethod

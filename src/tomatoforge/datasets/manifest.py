@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 
@@ -14,9 +14,12 @@ from tomatoforge.core.files import write_json
 MANIFEST = "tomatoforge.json"
 FORMAT_VERSION = 1
 Layout = Literal["parquet", "png", "coco", "yolo", "hdf5"]
+SplitName = Annotated[str, pydantic.StringConstraints(pattern=r"^\w+$")]  # it becomes part of a path
 
 
-class Manifest(pydantic.BaseModel, frozen=True):
+class Manifest(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True)
+
     kind: Literal["dataset"] = "dataset"
     format: int = FORMAT_VERSION
     version: str = __version__
@@ -24,12 +27,13 @@ class Manifest(pydantic.BaseModel, frozen=True):
     classes: ClassTable
     labelled: tuple[str, ...]
     objects: tuple[str, ...] = ("fruit", "plant")
+    stages: tuple[str, ...] = ()
     synthetic: bool = True
     terms: str | None = None
     lossless: bool = False
     frames: int = 0  # when complete
     shards: int = 0  # when complete; they count from 0 across the splits
-    splits: tuple[str, ...] = ()  # of an export; Parquet's come from the shards present
+    splits: tuple[SplitName, ...] = ()  # of an export; Parquet's come from the shards present
     backend: str | None = None
     seed: int | None = None
     settings: dict[str, Any] | None = None

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.settings import suggestion
 from tomatoforge.datasets.dataset import Dataset
+from tomatoforge.datasets.exports.hdf5 import Hdf5Dataset
+from tomatoforge.datasets.exports.png import PngDataset
 from tomatoforge.datasets.hub.fetching import resolve_folder
 from tomatoforge.datasets.manifest import MANIFEST, read_manifest
 from tomatoforge.datasets.real.loading import load_real
@@ -90,6 +92,9 @@ def _load(path: Path, options: Mapping[str, Any]) -> tuple[tuple[str, ...], Call
         if not (shards := find_shards(path)):
             raise TomatoforgeError(f"{path} holds no frames yet; run the command that makes it again")
         return split_names(shards), lambda split: ParquetDataset(path, manifest, shards, split)
+    if manifest and manifest.layout in ("png", "hdf5"):
+        reader = PngDataset if manifest.layout == "png" else Hdf5Dataset
+        return manifest.splits, lambda split: reader(path, manifest, split)
     real = load_real(path, options, manifest)
     return real.splits, real.only
 

@@ -13,4 +13,4 @@ class StoredDataset(Dataset):
         self.folder, self.manifest, self.split = folder.resolve(), manifest, split
         self.name = self.folder.name
         self.classes, self.labelled, self.objects = manifest.classes, manifest.labelled, manifest.objects
-        self.synthetic, self.terms = manifest.synthetic, manifest.terms
+        self.synthetic, self.terms, self.stages = manifest.synthetic, manifest.terms, manifest.stages

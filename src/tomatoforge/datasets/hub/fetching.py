@@ -9,12 +9,12 @@ from typing import Literal
 from tomatoforge.core.errors import TomatoforgeError
 
 Kind = Literal["dataset", "model"]
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def is_hub_id(name: str | Path) -> bool:
     """Whether `name` is text of the form OWNER/NAME that is not a path here, nor a slip in one."""
-    shaped = isinstance(name, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII)
-    return bool(shaped) and not Path(name).parent.exists()
+    return isinstance(name, str) and bool(HUB_ID.fullmatch(name)) and not Path(name).parent.exists()
 
 
 def resolve_folder(name: str | Path, kind: Kind) -> Path:
@@ -45,5 +45,5 @@ def hub_errors(failure: str) -> Iterator[None]:
         cure = "; check the name, and your access after `hf auth login`" if status in (401, 403, 404) else ""
         reason = " ".join((error.server_message or "").split())
         raise TomatoforgeError(f"{failure}: HTTP {status} {reason}".strip() + cure) from None
-    except (errors.HTTPError, errors.HFValidationError, OSError) as error:
+    except (errors.HTTPError, OSError, RuntimeError, ValueError) as error:
         raise TomatoforgeError(f"{failure}: {' '.join(str(error).split())}") from None

@@ -50,7 +50,7 @@ def read_annotations(root: Path, files: Sequence[Path], options: RealOptions) ->
         if options.format in (None, name) and (annotations := read()):
             return annotations if name == "coco" else _with_listed_splits(annotations, files)
     raise TomatoforgeError(
-        f"{root} is not a dataset: it has no {options.format or 'COCO, YOLO, VOC, LabelMe, ISAT or mask'} labels"
+        f"{root} is not a dataset: it has no {options.format or 'COCO, YOLO, VOC, LabelMe or mask'} labels"
     )
 
 

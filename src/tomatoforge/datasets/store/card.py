@@ -26,10 +26,13 @@ def write_card(folder: Path) -> None:
     """Bring the card and the contact sheet up to date, keeping whatever a user has added to the card."""
     dataset = ParquetDataset(folder, read_manifest(folder), find_shards(folder), None)
     if len(dataset):
-        sheet = contact_sheet([dataset.read(index) for index in spread(len(dataset), _SHEET_ROWS)])
         with atomic_path(folder / CONTACT_SHEET) as partial:
-            partial.write_bytes(encode_picture(sheet))
+            partial.write_bytes(dataset_sheet(dataset))
         write_text(folder / CARD, dataset_card(dataset).text)
+
+
+def dataset_sheet(dataset: ParquetDataset) -> bytes:
+    return encode_picture(contact_sheet([dataset.read(index) for index in spread(len(dataset), _SHEET_ROWS)]))
 
 
 def dataset_card(dataset: ParquetDataset, source: str = "path/to/this/folder") -> Card:

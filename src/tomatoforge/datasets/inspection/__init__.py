@@ -1,0 +1,1 @@
+"""Checking a dataset, and the page that shows it."""
