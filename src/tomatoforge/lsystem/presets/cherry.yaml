@@ -1,0 +1,2 @@
+# The defaults: a high-wire cherry tomato, held to measured crops.
+crop: tomato
