@@ -14,7 +14,7 @@ fruit:
   diameter_m: [0.075, 0.1]
   elongation: [0.68, 0.86]
   ribbing: [0.3, 1]
-  sepal_m: [0.022, 0.038]
+  sepal_m: [0.026, 0.045]
   colour: [red, red, pink]
   green_days: [46, 52]
 care:

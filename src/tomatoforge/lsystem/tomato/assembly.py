@@ -39,6 +39,7 @@ def grow_tomato(cultivar: Cultivar, days: float, seed: int, lower_at: float) -> 
     foliage = Foliage(plant, drawing.placed(Leaflet))
     flowers = Flowers(plant, drawing.placed(Flower))
     fruits = Fruits(plant, drawing.placed(Fruit), paths.select(is_stem | (slots == Slot.PEDUNCLE)))
+    foliage.dodge(fruits.centres, 0.56 * fruits.diameter * np.maximum(fruits.elongation, 1))
     trusses = _truss_numbers(string, plant.stems)
 
     def group(ids: Array, kind: int, points: Array, **measures: Array) -> OrganGroup:
@@ -109,9 +110,9 @@ def _stalk_meshes(paths: Paths, is_stem: Array, detail: Detail) -> list[Mesh]:
     is_thin = ~is_stem & (paths.counts <= 3) & (paths.radii[paths.starts] < 0.0015)
     stems, stalks, thin = paths.select(is_stem), paths.select(~is_stem & ~is_thin), paths.select(is_thin)
     if detail == "close":
-        parts = [(stems.smoothed(), 12), (stalks.smoothed(), 7), (thin, 4)]
+        parts = [(stems.smoothed(), 12), (stalks.smoothed(), 6), (thin.thinned(2), 4)]
     elif detail == "near":
-        parts = [(stems, 7), (stalks, 4), (thin.thinned(2), 3)]
+        parts = [(stems, 7), (stalks, 4), (thin.select(thin.radii[thin.starts] > 0.00055).thinned(2), 3)]
     else:
         parts = [(stems.thinned(4), 4), (stalks.thinned(4), 3)]
     return [sweep(part, sides, stem_material(), stretch=4) for part, sides in parts]

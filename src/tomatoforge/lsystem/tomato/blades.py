@@ -15,13 +15,13 @@ from tomatoforge.core.seeds import stream
 from tomatoforge.lsystem.surfaces import Array, face_areas, grid_faces, smoothstep, unit
 
 OUTLINES, POSES = 12, 10  # outline 0 is entire and the last deeply cut; pose 0 is flat and the last rolled
-TOOTH = 0.64  # where a tooth and its vein lie between two notches
+TOOTH = 0.66  # where a tooth and its vein lie between two notches
 
 _STATIONS = np.arange(7)
-_ORIGIN = PchipInterpolator(_STATIONS, [0.0, 0.02, 0.09, 0.22, 0.39, 0.6, 1.0])
+_ORIGIN = PchipInterpolator(_STATIONS, [0.0, 0.02, 0.08, 0.2, 0.36, 0.56, 1.0])
 _ANGLE = PchipInterpolator(_STATIONS, np.radians([150, 101, 74, 59, 49, 41, 26]))
 _REACH = PchipInterpolator(
-    [0, 0.3, 1, 2, 3, 4, 5, 5.6, 6], [0, 0.12, 0.25, 0.335, 0.345, 0.295, 0.2, 0.075, 0]
+    [0, 0.3, 1, 2, 3, 4, 5, 5.6, 6], [0, 0.12, 0.25, 0.34, 0.35, 0.295, 0.19, 0.065, 0]
 )
 
 
@@ -36,9 +36,11 @@ class Grid:
     toothed: bool = True
 
 
-FINEST = Grid(_stations(0, 0.1, 0.28, 0.48, TOOTH, 0.78, 0.91), 3)
-FINE = Grid(_stations(0, 0.28, TOOTH), 2)
-MEDIUM = Grid(_stations(0, TOOTH)[:-2] + (6.0,), 1)
+FINEST = Grid(_stations(0, 0.09, 0.28, 0.52, 0.7, 0.88), 3)
+FINER = Grid(FINEST.stations, 2)
+FINE = Grid(_stations(0, 0.25, 0.7), 2)
+MEDIUM = Grid((0, 0.6, 1, 1.6, 2, 2.6, 3, 3.65, 4.65, 5.2, 6), 1)
+ROUNDED = Grid((0, 0.3, 0.8, 1.4, 2, 2.7, 3.5, 4.3, 5.1, 6), 2, toothed=False)
 COARSE = Grid((0, 1.1, 2.6, 4.3, 6), 1, toothed=False)
 COARSEST = Grid((0, 2.2, 6), 1, toothed=False)
 
@@ -96,21 +98,21 @@ def blade_areas() -> Array:
 def _edge(outline: int, grid: Grid) -> Array:
     """(stations, 2) the length of each ray, on the left and the right."""
     rng, cut = stream("outline", outline), outline / (OUTLINES - 1)
-    notches = np.array([0, 0.75, 0.68, 0.45, 0.34, 0.26, 0])[:, None] * rng.uniform(0.45, 1.1, (7, 2))
+    notches = np.array([0, 0.8, 0.72, 0.42, 0.27, 0.2, 0])[:, None] * rng.uniform(0.35, 1.1, (7, 2))
     notches *= cut**0.8
-    teeth = rng.uniform(0.06, 0.2, (7, 2)) * min(3 * cut, 1)
-    lobes = 1 + rng.normal(0, 0.07 * cut, (7, 2))
+    teeth = rng.uniform(0.02, 0.1, (7, 2)) * min(3 * cut, 1)
+    lobes = 1 + rng.normal(0, 0.09 * cut, (7, 2))
     stations = np.array(grid.stations)
     if not grid.toothed:
         # Widened until the few straight edges enclose as much as the true outline.
-        return reach(stations)[:, None] * np.full(2, (1.2 if grid is COARSEST else 1.05) - 0.06 * cut)
+        return reach(stations)[:, None] * np.full(2, {COARSEST: 1.2, COARSE: 1.05}.get(grid, 1) - 0.09 * cut)
     lobe = np.minimum(stations.astype(int), 5)
     offset = (stations - lobe)[:, None]
     rising, falling = np.clip(1 - offset / TOOTH, 0, 1), np.clip((offset - TOOTH) / (1 - TOOTH), 0, 1)
-    sharpness = 3.0 if grid is FINEST else 2.0
-    shallower = 1.0 if grid is FINEST else 0.75 if grid is FINE else 0.55  # its notches are wider
-    cuts = shallower * (notches[lobe] * rising**sharpness + notches[lobe + 1] * falling ** (sharpness - 1))
-    peak = (1 - rising - falling) ** 2
+
+    shallower = {FINE: 0.7, MEDIUM: 0.45}.get(grid, 1)  # its notches are wider
+    cuts = shallower * (notches[lobe] * rising**4.5 + notches[lobe + 1] * falling**2.6)
+    peak = 1 - (rising + falling) ** 1.6
     return reach(stations)[:, None] * (1 - cuts + peak * (teeth[lobe] + lobes[lobe] - 1))
 
 
@@ -125,10 +127,10 @@ def _pose(x: Array, y: Array) -> Array:
     side = np.sqrt(x * x + 1e-4)
     z = draw(0.05, 0.5) * side * (1 - side)
     ripple = np.sin(draw(9, 17) * (y - 0.6 * side) + np.where(x > 0, draw(0, 7), draw(0, 7)))
-    z += (0.2 + 0.45 * curl) * draw(0.5, 1.2) * x * x * ripple
+    z += (0.3 + 0.5 * curl) * draw(0.5, 1.2) * x * x * ripple
     for _ in range(3):
         z += (
-            (0.007 + 0.009 * curl)
+            (0.01 + 0.012 * curl)
             * np.sin(draw(-16, 16) * x + draw(-13, 13) * y + draw(0, 7))
             * smoothstep(0, 0.25, y)
         )

@@ -31,14 +31,14 @@ class Stem(Settings):
 
 
 class Leaves(Settings):
-    length_m: Annotated[Range, span(0.05, 0.8)] = (0.31, 0.41)
-    leaflet_size: Annotated[Range, span(0.15, 0.5)] = (0.3, 0.39)
+    length_m: Annotated[Range, span(0.05, 0.8)] = (0.3, 0.4)
+    leaflet_size: Annotated[Range, span(0.15, 0.5)] = (0.28, 0.36)
     """Length of the largest leaflets, as a share of the leaf's."""
-    leaflet_width: Annotated[Range, span(0.4, 1.3)] = (0.68, 1.0)
+    leaflet_width: Annotated[Range, span(0.4, 1.3)] = (0.66, 1.0)
     """1 is a broad leaflet, two thirds as wide as long."""
-    lobing: Annotated[Range, span(0, 1)] = (0.15, 1.0)
+    lobing: Annotated[Range, span(0, 1)] = (0.05, 1.0)
     """0 is nearly entire, as in potato-leaved kinds; 1 is deeply cut."""
-    droop: Annotated[Range, span(0, 1)] = (0.25, 1.0)
+    droop: Annotated[Range, span(0, 1)] = (0.15, 1.0)
     curl: Annotated[Range, span(0, 1)] = (0.1, 0.8)
     yellowness: Annotated[Range, span(0, 1)] = (0.0, 1.0)
     """0 is blue-green and 1 yellow-green."""
@@ -53,7 +53,7 @@ class Trusses(Settings):
     """Drawn for each truss: 1 is simple and 2 bifurcated."""
     peduncle_m: Annotated[Range, span(0.01, 0.3)] = (0.05, 0.11)
     """From the stem to the first flower."""
-    spacing_m: Annotated[Range, span(0.005, 0.08)] = (0.014, 0.024)
+    spacing_m: Annotated[Range, span(0.005, 0.08)] = (0.012, 0.021)
     """Between flowers."""
     flower_interval_days: Annotated[Range, span(0.1, 4)] = (0.5, 0.85)
     """Between one flower and the next, and so between their ripening."""
@@ -67,7 +67,7 @@ class Fruits(Settings):
     """Height over diameter."""
     ribbing: Annotated[Range, span(0, 1)] = (0.0, 0.08)
     """Depth of the ribs and of the hollow round the stalk."""
-    sepal_m: Annotated[Range, span(0.004, 0.05)] = (0.011, 0.019)
+    sepal_m: Annotated[Range, span(0.004, 0.05)] = (0.013, 0.022)
     colour: Annotated[tuple[RipeColour, ...], *_CHOICES] = ("red",)
     """red, pink, orange, yellow or dark. Repeat a choice to make it likelier."""
     unripe: Annotated[tuple[UnripeColour, ...], *_CHOICES] = (

@@ -1,25 +1,33 @@
 """All of a plant's leaflets, meshed at once from templates."""
 
 import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail
 from tomatoforge.lsystem.surfaces import Array, batch_mesh, mix, smoothstep, unit
-from tomatoforge.lsystem.tomato import blades as templates
-from tomatoforge.lsystem.tomato.blades import OUTLINES, POSES, blade_areas, blades
+from tomatoforge.lsystem.tomato import blades as grids
+from tomatoforge.lsystem.tomato.blades import OUTLINES, POSES, Grid, blade_areas, blades
 from tomatoforge.lsystem.tomato.individual import Individual
-from tomatoforge.lsystem.tomato.interpretation import COTYLEDON_KEY
 from tomatoforge.lsystem.tomato.materials import SPOTTED, YELLOWING, leaf_materials
+from tomatoforge.lsystem.tomato.modules import COTYLEDON_KEY
 from tomatoforge.lsystem.turtle import Placed
 from tomatoforge.lsystem.variation import Chance, uniforms
 
 FLOOR_M = 0.004  # leaves that reach the ground lie on it
-_SMALL_M = 0.05
-_GRIDS = {  # for large leaflets, and for small ones
-    "close": (templates.FINEST, templates.FINE),
-    "near": (templates.FINE, templates.COARSE),
-    "far": (templates.COARSE, templates.COARSEST),
+_MANY_LARGE = 230  # leaflets; a leafier plant takes the second set of grids
+_GRIDS = {  # for large, small and tiny leaflets
+    "close": ((grids.FINEST, grids.ROUNDED, grids.MEDIUM), (grids.FINER, grids.ROUNDED, grids.COARSE)),
+    "near": ((grids.FINE, grids.COARSE, grids.COARSEST), (grids.MEDIUM, grids.COARSE, grids.COARSEST)),
+    "far": ((grids.COARSE, grids.COARSEST, grids.COARSEST),) * 2,
 }
+# Turns about the stalk that a leaflet tries in order to get clear of a fruit: degrees of pitch and yaw.
+_DODGES = Rotation.from_euler(
+    "xz",
+    [(25, 0), (-30, 0), (0, 35), (0, -35), (55, 0), (-65, 0), (20, 75), (20, -75), (95, 0)],
+    degrees=True,
+).as_matrix()
 
 
 class Foliage:
@@ -31,27 +39,26 @@ class Foliage:
         is_cotyledon = keys == COTYLEDON_KEY
 
         self.ids, self.length, self.positions = ids, length, placed.positions
-        # Small leaflets of a grown leaf are nearly entire.
         largest = np.zeros(len(ids), np.float32)
         leaf = np.unique(ids, return_inverse=True)[1]
         np.maximum.at(largest, leaf, length)
-        lobing = (0.25 + 0.6 * plant.lobing + 0.45 * (cut - 0.5)) * smoothstep(
-            0.1, 0.65, length / largest[leaf]
-        )
+        is_main = length > 0.48 * largest[leaf]
+        self.size_class = np.where(is_main & (length > min(0.04, length.max() / 3)), 0, 1 + (length < 0.022))
+        # The small leaflets between the main ones are nearly entire.
+        lobing = (0.25 + 0.6 * plant.lobing + 0.45 * (cut - 0.5)) * np.where(is_main, 1, 0.18)
         outline = np.where(is_cotyledon, 0, np.clip(lobing * OUTLINES, 0, OUTLINES - 1).astype(int))
         self.template = outline * POSES + np.clip((curl + 0.6 * pose - 0.35) * POSES, 0, POSES - 1).astype(
             int
         )
         width = plant.leaflet_width * (0.88 + 0.24 * width) * (0.7 + 0.3 * smoothstep(0, 14, age))
-        self.width = np.where(is_cotyledon, 0.42, width).astype(np.float32)
+        self.width = np.where(is_cotyledon, 0.42, width * np.where(is_main, 1, 1.1)).astype(np.float32)
         heading, left, up = placed.frames.transpose(1, 0, 2)
         self.frames = np.stack([-left, heading, up], axis=1)
 
         worn = plant.wear * smoothstep(18, 55, age) * (0.4 + 1.2 * ageing) * shade**2
         usual = Chance.of(plant.seed, "leaf surface").randrange(3)
-        self.material = np.where(
-            worn > 0.42, np.where(look < 0.6, YELLOWING, SPOTTED), (usual + (look > 0.75)) % 3
-        )
+        healthy = (usual + (look > 0.75)) % 3
+        self.material = np.where(worn > 0.42, np.where(look < 0.6, YELLOWING, SPOTTED), healthy)
         green = np.float32(plant.leaf_colour) * mix((1.5, 1.3, 0.9), (1, 1, 1), smoothstep(2, 20, age))
         green *= (shade * (0.9 + 0.2 * light))[:, None] * mix((0.9, 1, 1.1), (1.1, 1, 0.9), tint)
         self.colour = mix(green, (0.3, 0.3, 0.035), 0.7 * smoothstep(0.3, 1.1, worn))
@@ -66,26 +73,53 @@ class Foliage:
         """One side of all leaflets, in square metres."""
         return float((blade_areas()[self.template] * self.length**2 * self.width).sum())
 
+    def dodge(self, centres: Array, radii: Array) -> None:
+        """Swing leaflets out of the spheres (n, 3), (n,) that they cut, where some small turn does it."""
+        if not len(centres):
+            return
+        spheres, radii = KDTree(centres), np.append(radii, 0)
+        probes = blades(grids.ROUNDED).vertices
+
+        def cuts(chosen: Array, frames: Array) -> Array:
+            points = self._place(probes[self.template[chosen]], chosen, frames)
+            distance, sphere = spheres.query(points, distance_upper_bound=radii.max())
+            return (distance < radii[sphere]).any(axis=1)
+
+        stuck = np.flatnonzero(spheres.query(self.centres)[0] < 0.65 * self.length + radii.max())
+        stuck = stuck[cuts(stuck, self.frames[stuck])]
+        for turn in _DODGES:
+            turned = turn.T.astype(np.float32) @ self.frames[stuck]
+            still = cuts(stuck, turned)
+            self.frames[stuck[~still]] = turned[~still]
+            stuck = stuck[still]
+
     def meshes(self, detail: Detail, organs: Array) -> list[Mesh]:
         """organs: (n,) each leaflet's row in the plant's table."""
-        is_large = self.length > min(_SMALL_M, 0.5 * self.length.max())
-        groups = zip(_GRIDS[detail], (is_large, ~is_large), strict=True)
-        return [self._mesh(blades(grid), chosen, organs) for grid, chosen in groups]
+        by_size = _GRIDS[detail][int((self.size_class == 0).sum() > _MANY_LARGE)]
+        return [self._mesh(grid, self.size_class == size, organs) for size, grid in enumerate(by_size)]
 
-    def _mesh(self, shapes: templates.Blades, chosen: Array, organs: Array) -> Mesh:
-        template, frames, width = self.template[chosen], self.frames[chosen], self.width[chosen]
-        scale = np.stack([width, np.ones_like(width), (1 + width) / 2], axis=1)[:, :, None]
-        vertices = shapes.vertices[template] @ (frames * scale * self.length[chosen, None, None])
-        vertices += self.positions[chosen, None]
+    def _scale(self, chosen: Array) -> Array:
+        width = self.width[chosen]
+        return np.stack([width, np.ones_like(width), (1 + width) / 2], axis=1)[:, :, None]
+
+    def _place(self, vertices: Array, chosen: Array, frames: Array) -> Array:
+        placed = vertices @ (frames * self._scale(chosen) * self.length[chosen, None, None])
+        placed += self.positions[chosen, None]
+        return placed
+
+    def _mesh(self, grid: Grid, chosen: Array, organs: Array) -> Mesh:
+        shapes, template, frames = blades(grid), self.template[chosen], self.frames[chosen]
+        vertices = self._place(shapes.vertices[template], chosen, frames)
         # Squashed, not cut off, so that leaves on the ground do not share one plane.
         height = vertices[..., 2]
         low = height < 5 * FLOOR_M
         height[low] = FLOOR_M + 4 * FLOOR_M / (1 + (5 * FLOOR_M - height[low]) / (4 * FLOOR_M))
-        edge = shapes.margin[:, None] ** 3
+        # Where the edge is the only column, it stands for half of the blade.
+        edge = shapes.margin[:, None] ** 3 * (1 if grid.columns > 1 else 0.5)
         colours = np.hstack([1 - edge, edge]) @ np.stack(
             [self.colour[chosen], self.edge_colour[chosen]], axis=1
         )
-        normals = unit(shapes.normals[template] @ (frames / scale))
+        normals = unit(shapes.normals[template] @ (frames / self._scale(chosen)))
         uvs, material = shapes.uvs[template], self.material[chosen]
         return batch_mesh(
             vertices, normals, uvs, colours, shapes.faces, organs[chosen], leaf_materials(), material

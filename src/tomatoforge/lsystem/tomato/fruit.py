@@ -21,7 +21,8 @@ from tomatoforge.lsystem.turtle import DOWN, Placed
 from tomatoforge.lsystem.variation import Chance, uniforms
 
 # Segments round a fruit of 3 cm; larger fruit get more.
-_SEGMENTS = {"close": 28, "near": 14, "far": 7}
+_SEGMENTS = {"close": 26, "near": 14, "far": 7}
+_MANY = 110  # fruit; a plant with more gives each fewer segments
 _SCAR = (0.16, 0.11, 0.045)
 
 
@@ -37,12 +38,12 @@ class Fruits:
         self.elongation = plant.elongation * (0.95 + 0.1 * self.draws[1])
         self.hollow = 0.07 + 0.3 * np.sqrt(self.ribbing) / np.maximum(self.elongation, 1) ** 2
         self.pedicel = (
-            (0.011 + 0.2 * plant.diameter) * (0.8 + 0.4 * self.draws[2]) * (0.75 + 0.25 * self.filled)
+            (0.01 + 0.2 * plant.diameter) * (0.8 + 0.4 * self.draws[2]) * (0.75 + 0.25 * self.filled)
         )
 
         # The pedicel leaves the rachis straight, and bends at its joint under the fruit's weight.
         self.bases, self.outward = placed.positions, placed.frames[:, 0]
-        weight = (0.25 + 0.9 * self.filled * (0.4 + self.draws[3]))[:, None]
+        weight = (0.25 + (0.4 + 18 * self.diameter) * self.filled * (0.4 + self.draws[3]))[:, None]
         axes = -unit(self.outward + weight * np.float32(DOWN))
         joints = self.bases + 0.6 * self.pedicel[:, None] * self.outward
         radius = self.diameter / 2
@@ -67,10 +68,11 @@ class Fruits:
 
     def meshes(self, detail: Detail, skins: Array, stalks: Array) -> list[Mesh]:
         """skins, stalks: (n,) rows in the plant's table."""
-        thickness = (0.0005 + 0.018 * self.plant.diameter) * (0.5 + 0.5 * self.filled)
+        thickness = (0.0004 + 0.025 * self.plant.diameter) * (0.5 + 0.5 * self.filled)
         ends = (self.bases, self.outward, self.tops, self.frames[:, 2])
         reach = 0.4 * self.pedicel + self.diameter / 2 * self.elongation - self.top
         usual = _SEGMENTS[detail] * max(self.plant.diameter / 0.03, 1) ** 0.65
+        usual *= min(_MANY / max(len(self.ids), 1), 1) ** 0.3
         is_small = self.filled < 0.5
         return [
             self._skins(max(round(0.6 * usual), 5), is_small, skins),
@@ -162,7 +164,7 @@ class Fruits:
         height = np.where(out < 1.05 * radius, np.maximum(height, skin), height)
         colour = np.float32(plant.leaf_colour) * 0.45 + np.float32(plant.stem_colour) * 0.4
         spin = self.draws[11, :, None, None] * 7 + (own[:, 2] - 0.5) * (0.3 + 0.7 * along**2)
-        width = (0.0007 + 0.075 * length).astype(np.float32)
+        width = (0.0008 + 0.08 * length).astype(np.float32)
         return whorl_mesh(
             self.tops, self.frames, out, height, spin, width, colour, organs, sepal_material(), detail
         )

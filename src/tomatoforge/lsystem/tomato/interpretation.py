@@ -6,6 +6,7 @@ from tomatoforge.lsystem.rewriting import Branch, LSystem, Module
 from tomatoforge.lsystem.tomato.individual import INTERNODE_DAYS, LEAF_DAYS, Individual, blend, sigmoid
 from tomatoforge.lsystem.tomato.leaves import compound_leaf
 from tomatoforge.lsystem.tomato.modules import (
+    COTYLEDON_KEY,
     Cotyledons,
     Fruit,
     Internode,
@@ -21,7 +22,7 @@ from tomatoforge.lsystem.tomato.training import stem_guide
 from tomatoforge.lsystem.turtle import DOWN, UP, Face, Forward, Guide, Pen, Pitch, Roll, Tropism, Turn, Vector
 from tomatoforge.lsystem.variation import Chance
 
-COTYLEDON_KEY = -1
+
 _OLD_STEM, _SCAR, _DRY = (0.25, 0.25, 0.09), (0.42, 0.36, 0.2), (0.2, 0.13, 0.05)
 _FRUIT_DENSITY = 1000.0  # kg/m³
 _HALF_SAG_KG = 0.03  # the load at which a truss is half as pliant as it gets
@@ -110,7 +111,7 @@ class Interpretation:
         plant = self.plant
         chance = Chance.of(plant.seed, "truss", truss.id(0))
         aside, angle = Roll(chance.gauss(180, 40)), chance.gauss(62, 12)
-        radius = min(0.0013 + 0.024 * plant.diameter, 0.7 * plant.stem_radius) * (
+        radius = min(0.001 + 0.04 * plant.diameter, 0.7 * plant.stem_radius) * (
             0.35 + 0.65 * sigmoid(truss.age / 30)
         )
         if truss.state is State.INACTIVE:
@@ -127,11 +128,11 @@ class Interpretation:
             aside,
             Pitch(angle * (0.5 + 0.5 * grown)),
             Pen(truss.id(Slot.PEDUNCLE), colour, 1.9 * radius),
-            Tropism(DOWN, 0.03 + sag * chance.uniform(0.08, 0.26)),
+            Tropism(DOWN, 0.03 + sag * chance.uniform(0.05, 0.24)),
             Forward(stalk / 4, 1.25 * radius),
             *[Forward(stalk / 4, 1.1 * radius)] * 3,
             Roll(chance.gauss(0, 25)),
-            Tropism(DOWN, 0.1 + 0.26 * sag),
+            Tropism(DOWN, 0.06 + sag * chance.uniform(0.1, 0.28)),
         ]
         branches = min(chance.choice(plant.cultivar.trusses.branches), len(truss.flowers))
         for branch in range(branches):
@@ -139,7 +140,8 @@ class Interpretation:
             rachis: list[Module] = [Turn(75 * (branch - (branches - 1) / 2) / max(branches - 1, 1))]
             for i, flower in enumerate(flowers):
                 side = 1 if (i + branch) % 2 else -1
-                step = plant.spacing * chance.about_one(plant.variation) * sigmoid(0.5 + flower.age / 26)
+                stretched = sigmoid(0.42 + flower.age / 30)
+                step = plant.spacing * chance.about_one(plant.variation) * stretched
                 is_gone = flower.state is State.INACTIVE or (not flower.size and flower.age > _WITHERED_DAYS)
                 stub = [Pen(truss.id(Slot.PEDUNCLE), colour, 0.55 * radius), Forward(0.007, 0.5 * radius)]
                 stub += [
@@ -149,11 +151,12 @@ class Interpretation:
                 ]
                 rachis += [
                     Forward(
-                        step * (1.8 if branches > 1 and not i else 1), radius * (1 - 0.5 * i / len(flowers))
+                        step * (1.8 if branches > 1 and not i else 1),
+                        radius * (1 - 0.55 * i / len(flowers)) * (0.6 + 0.4 * stretched),
                     ),
                     Branch(
                         [
-                            Roll(side * chance.gauss(62, 16)),
+                            Roll(side * chance.gauss(65, 22)),
                             Pitch(-chance.gauss(68, 9)),
                             *(stub if is_gone else [flower]),
                         ]

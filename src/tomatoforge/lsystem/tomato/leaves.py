@@ -26,9 +26,9 @@ def compound_leaf(
     radius = min(radius, 0.0005 + 0.01 * length)
 
     # Young leaves reach for the light; weight wins as they grow.
-    weight = (0.25 + 0.75 * plant.droop) * uniform(0.65, 1.35) * grown * min(0.55 + age / 55, 1.25)
+    weight = (0.2 + 0.8 * plant.droop) * uniform(0.55, 1.4) * grown * min(0.55 + age / 55, 1.25)
     weight *= min(0.3 + length / 0.4, 1.0)
-    sag = 1.55 * weight / (2 * len(pairs) + 3)
+    sag = 1.35 * weight / (2 * len(pairs) + 3)
     curl = plant.curl * uniform(0.6, 1.3) + 0.55 * (1 - grown) + age / 300
     shade, swerve, twist = uniform(0.85, 1.15), gauss(0, 4), gauss(0, 5)
     key = 0
@@ -52,7 +52,7 @@ def compound_leaf(
             modules.append(Forward(0.6 * stalk_length, thickness))
         return Branch([*modules, Face(UP, 0.3), Roll(gauss(0, 19)), own])
 
-    petiole = rachis * uniform(0.22, 0.32)
+    petiole = rachis * uniform(0.18, 0.28)
     modules: list[Module] = [
         Pen(stalk, blend(plant.stem_colour, plant.leaf_colour, 0.15, 1.1), 1.6 * radius),
         Tropism(DOWN, 0.7 * sag),
@@ -68,7 +68,7 @@ def compound_leaf(
         thickness = radius * (0.92 - 0.6 * along)
         for side in (-1, 1):
             modules.append(
-                leaflet(largest * size, side * (84 - 26 * along), 0.11 * largest * size, lobes=True)
+                leaflet(largest * size, side * (84 - 26 * along), 0.14 * largest * size, lobes=True)
             )
         modules += [
             Turn(swerve + gauss(0, 4)),

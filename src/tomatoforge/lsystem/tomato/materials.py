@@ -59,11 +59,11 @@ def fruit_materials() -> tuple[Material, ...]:
     v = np.linspace(0, 1, TEXTURE_SIZE)[:, None]
     streaks = tileable_noise("streaks", (13, 1.2), 2) + 0.55 * tileable_noise("net", (50, 22))
     stripes = smoothstep(-0.9, 1.1, streaks) * smoothstep(0.05, 0.6, v)
-    dust = smoothstep(0.2, 2.5, tileable_noise("dust", (14, 8), 4))
+    dust = smoothstep(-1, 3, tileable_noise("dust", (5, 3), 6))
     skins = {
         "fruit_plain": (0.22, plain),
         "fruit_striped": (0.26, plain * mix((1, 1, 1), (0.56, 0.7, 0.5), stripes)),
-        "fruit_dull": (0.36, plain + dust[..., None] * np.float32([0.08, 0.25, 0.4])),
+        "fruit_dull": (0.36, plain + dust[..., None] * np.float32([0.1, 0.13, 0.3])),
     }
     return tuple(
         Material(name, roughness=roughness, texture=make_texture(albedo, dimples))
@@ -75,7 +75,7 @@ def _leaf_texture(look: int) -> Texture:
     veins, from_veins, net, from_net = _venation(look % 2)
     mottle = tileable_noise(f"mottle {look}", 5, 4)
     albedo = (1 + 0.035 * tileable_noise("grain", 90))[..., None] + mottle[..., None] * np.float32(
-        [0.08, 0.05, 0.02]
+        [0.11, 0.07, 0.02]
     )
     if look == YELLOWING:
         albedo *= mix((0.6, 0.8, 0.9), (1.9, 1.35, 0.7), smoothstep(1, 8, from_veins + 1.3 * mottle))
@@ -83,9 +83,10 @@ def _leaf_texture(look: int) -> Texture:
         lesions = tileable_noise("lesions", 13, 3)
         albedo *= mix((1, 1, 1), (1.9, 1.3, 0.7), smoothstep(0.8, 1.8, lesions))
         albedo *= mix((1, 1, 1), (0.75, 0.3, 0.9), smoothstep(1.8, 2.1, lesions))
-    albedo *= mix((1, 1, 1), (1.9, 1.5, 1.7), np.maximum(veins, 0.16 * net))
+    albedo *= (0.86 + 0.14 * smoothstep(0, 6, from_veins))[..., None]  # the furrows lie in shade
+    albedo *= mix((1, 1, 1), (2.2, 1.7, 1.8), np.maximum(veins, 0.16 * net))
     # The blade bulges between its sunken veins, on two scales.
-    bulge = 0.011 * (1 - np.exp(-from_veins / 6)) + 0.0035 * (1 - np.exp(-from_net / 2.5))
+    bulge = 0.016 * (1 - np.exp(-from_veins / 7)) + 0.0045 * (1 - np.exp(-from_net / 2.5))
     depth = {SMOOTH: 0.65, PUCKERED: 1.25}.get(look, 0.9)
     return make_texture(albedo, depth * (cv2.GaussianBlur(bulge, (0, 0), 0.8) + 0.001 * mottle))
 

@@ -25,6 +25,7 @@ class Slot(IntEnum):
 
 
 _SLOTS, _NODES = 1000, 1000
+COTYLEDON_KEY = -1
 
 
 def slot_of(ids: Array) -> Array:

@@ -16,7 +16,7 @@ _UNRIPE = {
 }
 # The skin as it turns, part coloured, ripe and fully ripe.
 _RIPE = {
-    "red": ((0.56, 0.36, 0.06), (0.7, 0.19, 0.03), (0.62, 0.055, 0.018), (0.48, 0.022, 0.012)),
+    "red": ((0.52, 0.31, 0.05), (0.66, 0.16, 0.03), (0.6, 0.05, 0.018), (0.48, 0.022, 0.012)),
     "pink": ((0.56, 0.38, 0.13), (0.7, 0.22, 0.1), (0.64, 0.085, 0.06), (0.52, 0.04, 0.042)),
     "orange": ((0.55, 0.44, 0.06), (0.72, 0.36, 0.03), (0.78, 0.24, 0.015), (0.76, 0.18, 0.01)),
     "yellow": ((0.52, 0.5, 0.08), (0.68, 0.54, 0.05), (0.78, 0.52, 0.025), (0.8, 0.45, 0.015)),
@@ -37,6 +37,7 @@ def skin_colours(plant: Individual, ripening: Array, area: Array, streaks: Array
     ripe = np.float32(_RIPE[plant.ripe_colour]) * np.float32(
         [1, chance.uniform(0.8, 1.25), chance.uniform(0.8, 1.3)]
     )
+    evenness = chance.uniform(0.35, 0.65)
     ripening = ripening[:, None, None]
     height = area[:, None] + 0.4 * streaks * (area * (1 - area))[:, None]
 
@@ -46,11 +47,11 @@ def skin_colours(plant: Individual, ripening: Array, area: Array, streaks: Array
         (0.62, 0.75, 0.6), (1.05, 1, 1), smoothstep(-4.5, -0.5, ripening)
     )
     # The front of colour lies where the share of skin below it equals the ripeness, and sharpens as it rises.
-    maturity = (ripening - height) * (0.75 + 2.6 * np.clip(ripening, 0, 1) ** 3)
+    maturity = (ripening - height) * (evenness + 2.6 * np.clip(ripening, 0, 1) ** 3)
     levels = np.linspace(_TURNS[0], _TURNS[-1], 256)
     ramp = np.stack([np.interp(levels, _TURNS[1:], channel) for channel in ripe.T], axis=1).astype(np.float32)
     level = np.clip((maturity - levels[0]) / (levels[1] - levels[0]), 0, 255).astype(np.uint8)
-    turned = smoothstep(_TURNS[0], 0.05, maturity)
+    turned = smoothstep(_TURNS[0], 0.15, maturity) * smoothstep(-0.5, 0.3, ripening)
     if plant.ripe_colour == "dark":
         turned *= 1 - 0.4 * shoulders
-    return mix(colours, ramp[level], turned) * (0.9 + 0.2 * light)[:, None, None, None]
+    return mix(colours, ramp[level], turned) * (0.78 + 0.2 * light)[:, None, None, None]

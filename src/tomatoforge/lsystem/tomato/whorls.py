@@ -10,7 +10,7 @@ from tomatoforge.lsystem.tomato.materials import stem_material
 from tomatoforge.lsystem.tubes import Paths, sweep
 
 PARTS = 5
-ROWS = {"close": 7, "near": 3, "far": 2}  # along a sepal or petal
+ROWS = {"close": 6, "near": 3, "far": 2}  # along a sepal or petal
 
 
 def whorl_mesh(
@@ -44,7 +44,7 @@ def whorl_mesh(
     if detail != "close":
         strip[-1, 2] = rows * 2 - 1  # the tip needs one triangle only
     faces = (strip + np.arange(PARTS)[:, None, None] * rows * len(across)).reshape(-1, 3)
-    uvs = np.stack(np.broadcast_arrays(0.1 * across, 0.25 * along[:, None]), axis=-1)
+    uvs = np.stack(np.broadcast_arrays(0.5 + 0.1 * across, 0.25 * along[:, None]), axis=-1)
     normals = grid_normals(vertices)
     return batch_mesh(
         vertices + origins[:, None, None, None], normals, uvs, colours, faces, organs, [material]
