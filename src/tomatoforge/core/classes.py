@@ -1,7 +1,8 @@
 """Semantic classes and their colours.
 
 Petioles, rachises, peduncles, pedicels, pruning stubs and a fruit's calyx are stem. A flower includes
-its sepals. Twine, clips, structure, litter and glazing are background, and the ray stops at them.
+its sepals. Twine, clips, structure, curtains and litter are background, and hide what is behind them.
+The house's glazing is no surface at all: it filters the light, and every ray passes through it.
 """
 
 import numpy as np

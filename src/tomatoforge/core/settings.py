@@ -4,12 +4,15 @@ import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar
 
 import pydantic
 import yaml
 
 from tomatoforge.core.errors import TomatoforgeError
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 
 class Settings(pydantic.BaseModel):
@@ -50,6 +53,26 @@ def span(lowest: float, highest: float) -> pydantic.GetPydanticSchema:
             Annotated[pair, pydantic.BeforeValidator(widen), pydantic.AfterValidator(check)]
         )
     )
+
+
+def draw_ranges(settings: Settings, random: "Generator") -> dict[str, float]:
+    """One value from each field of settings that hold ranges alone."""
+    return {name: random.uniform(*limits) for name, limits in settings}
+
+
+class Weights(Settings):
+    """Base of settings whose fields say how often each is chosen, relative to the others."""
+
+    @pydantic.model_validator(mode="after")
+    def _has_a_choice(self) -> Self:
+        if not any(weight for _, weight in self):
+            raise ValueError("at least one weight must be above 0")
+        return self
+
+    def draw(self, random: "Generator", without: str | None = None) -> str:
+        weights = {name: weight for name, weight in self if name != without}
+        total = sum(weights.values())
+        return str(random.choice(list(weights), p=[weight / total for weight in weights.values()]))
 
 
 Range = tuple[float, float]

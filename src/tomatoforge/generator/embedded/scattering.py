@@ -1,0 +1,67 @@
+"""The one material model: diffuse reflection under a GGX coat, mixed with diffuse transmission."""
+
+import drjit as dr
+import mitsuba as mi
+
+from tomatoforge.generator.embedded.runtime import Float, Vector, clamp
+from tomatoforge.generator.embedded.sampling import cap, cosine
+from tomatoforge.generator.embedded.surface import Surface
+
+
+class Scattering:
+    """Directions given and returned are in the world; `_local` ones have the normal as z."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._surface = surface
+        self._frame = mi.Frame3f(surface.normal)
+        self._viewer = self._frame.to_local(surface.towards_viewer)
+        self._alpha = dr.fmax(dr.square(surface.roughness), 0.01)
+        self._head_on = dr.lerp(Vector(surface.specular), surface.albedo, surface.metallic)
+        self._grazing = dr.fmin(50 * surface.specular + surface.metallic, 1)
+        # The base receives only what the coat lets through; this fits the coat's albedo to about 1%.
+        grazing_share = _fifth_power(1 - self._viewer.z) / (1 + 14 * self._alpha)
+        coat = dr.lerp(surface.specular * (1 - 0.6 * dr.square(self._alpha)), self._grazing, grazing_share)
+        self._diffuse = (1 - surface.metallic) * (1 - coat)
+        # A dark surface owes more of its light to its coat, so more of its rays go there.
+        gloss = dr.lerp(coat, 1, surface.metallic)
+        self._glossy_chance = clamp(gloss / (gloss + self._diffuse * dr.mean(surface.albedo) + 1e-6), 0, 0.9)
+
+    def evaluate(self, direction: Vector) -> Vector:
+        """The share of light from `direction` that reaches the viewer, cosine included."""
+        return self._evaluate_local(self._frame.to_local(direction))[0]
+
+    def sample(self, u: Float, v: Float, choice: Float) -> tuple[Vector, Vector]:
+        """A direction and its weight, which is 0 where the sample is of no use."""
+        glossy = choice < self._glossy_chance
+        through = choice > 1 - (1 - self._glossy_chance) * self._surface.translucency
+        local = cosine(u, v)
+        local.z = dr.select(through, -local.z, local.z)
+        local = dr.select(glossy, mi.reflect(self._viewer, self._visible_normal(u, v)), local)
+        value, density = self._evaluate_local(local)
+        usable = self._surface.valid & (density > 1e-8) & (~glossy | (local.z > 0))
+        return self._frame.to_world(local), dr.select(usable, value / density, 0)
+
+    def _evaluate_local(self, light: Vector) -> tuple[Vector, Float]:
+        """The value, and the density with which `sample` picks this direction."""
+        surface, viewer, above = self._surface, self._viewer, light.z > 0
+        half = dr.normalize(viewer + light)
+        facets = dr.inv_pi * dr.square(self._alpha / (1 + dr.square(half.z) * (dr.square(self._alpha) - 1)))
+        visible = dr.select(above, facets * self._unmasked(viewer) / (4 * dr.fmax(viewer.z, 1e-4)), 0)
+        fresnel = dr.lerp(self._head_on, self._grazing, _fifth_power(1 - clamp(dr.dot(viewer, half), 0, 1)))
+        lobe = dr.select(above, 1 - surface.translucency, surface.translucency) * dr.abs(light.z) * dr.inv_pi
+        glossy = fresnel * visible * self._unmasked(light) * (1 - surface.translucency)
+        value = surface.albedo * lobe * dr.select(above, self._diffuse, 1) + glossy
+        return value, dr.lerp(lobe, visible, self._glossy_chance)
+
+    def _unmasked(self, direction: Vector) -> Float:
+        z = dr.abs(direction.z)
+        return 2 * z / (z + dr.sqrt(dr.lerp(dr.square(self._alpha), 1, z * z)))
+
+    def _visible_normal(self, u: Float, v: Float) -> Vector:
+        stretch = Vector(self._alpha, self._alpha, 1)
+        stretched = dr.normalize(self._viewer * stretch)
+        return dr.normalize((cap(u, v, -stretched.z) + stretched) * stretch)
+
+
+def _fifth_power(x: Float) -> Float:
+    return dr.square(dr.square(x)) * x

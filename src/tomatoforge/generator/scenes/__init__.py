@@ -1,0 +1,1 @@
+"""Procedural places: planted rows, what stands around them, and their light."""

@@ -1,0 +1,1 @@
+"""Glasshouses and plastic tunnels, with their fittings and clutter."""

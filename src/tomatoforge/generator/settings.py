@@ -1,0 +1,45 @@
+"""All the settings of a generated dataset. Each scene, or frame, draws one value from a [low, high] range."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tomatoforge.core.classes import ClassTable
+from tomatoforge.core.settings import Presets, Settings
+from tomatoforge.generator.cameras.settings import CameraSettings
+from tomatoforge.generator.scenes.greenhouse.settings import GreenhouseSettings
+from tomatoforge.generator.scenes.lighting import LightSettings
+from tomatoforge.generator.scenes.pool import CropSettings
+
+_Side = Annotated[int, Field(ge=16, le=4096)]
+
+
+class GeneratorSettings(Settings):
+    frames: int = Field(320, ge=1, le=10_000_000)
+    """How many to make. Raising it extends a dataset."""
+    frames_per_scene: int = Field(32, ge=1, le=1000)
+    """Fewer give more variety, and more time spent on building scenes."""
+    validation_share: float = Field(0.1, ge=0, lt=1)
+    """Share of the scenes that is held out."""
+    size: tuple[_Side, _Side] = (640, 480)
+    """Width and height in pixels, up to 4096."""
+    quality: Literal["draft", "standard", "high"] = "draft"
+    """Rays to a pixel. Labels are exact at every quality."""
+    crop: CropSettings = CropSettings()
+    site: GreenhouseSettings = GreenhouseSettings()
+    light: LightSettings = LightSettings()
+    camera: CameraSettings = CameraSettings()
+
+    @model_validator(mode="after")
+    def _fits_the_calibration(self) -> Self:
+        if self.camera.calibration is not None:
+            self.camera.calibration.scaled_to(*self.size)
+        return self
+
+    @property
+    def classes(self) -> ClassTable:
+        return self.crop.classes
+
+
+SCENE_PRESETS = Presets(GeneratorSettings, Path(__file__).with_name("presets"), default="greenhouse")
