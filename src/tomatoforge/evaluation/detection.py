@@ -1,0 +1,119 @@
+"""Single fruit: COCO's average precision with fruit as one class, count error and ripeness accuracy.
+
+The matching is done here, a frame at a time, so that frames can be resampled; COCOeval pools them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco_mask
+from scipy import ndimage
+
+from tomatoforge.core.ripeness import laboro_stage
+from tomatoforge.datasets import NOT_SEPARATED, Frame, FruitLabel
+from tomatoforge.segmentation import Fruit
+from tomatoforge.segmentation.instances import COUNTED_SCORE, run_lengths
+
+THRESHOLDS = np.linspace(0.5, 0.95, 10)
+MOST_DETECTIONS = 100  # in a frame, as in COCO
+MISSED, IGNORED = -1, -2
+
+
+@dataclass(frozen=True)
+class FruitScore:
+    """One frame's fruit. A match is a true fruit's index, MISSED or IGNORED."""
+
+    true_count: int
+    counted: int
+    scores: list[float]
+    matches: dict[str, list[list[int]]]  # by "mask" and "box": (thresholds, detections)
+    ripeness: list[int]  # how many were right, and how many were judged
+
+
+def score_fruit(found: Sequence[Fruit], frame: Frame) -> FruitScore:
+    """`found` is sorted by falling score."""
+    height, width = frame.image.shape[:2]
+    ranked, labels, overlaps = found[:MOST_DETECTIONS], list(frame.fruit), {}
+    if frame.fruit_instance is None:
+        boxes, crowds = [label.box for label in labels], 0
+    else:
+        areas = {v: area for v, area in enumerate(ndimage.find_objects(frame.fruit_instance), 1) if area}
+        masks = [
+            run_lengths(frame.fruit_instance[area] == value, area[1].start, area[0].start, height, width)
+            for value, area in areas.items()
+        ]
+        boxes, crowds = [coco_mask.toBbox(mask) for mask in masks], int(NOT_SEPARATED in areas)
+        described = {label.instance: label for label in labels}
+        labels = [described.get(v, FruitLabel(v, v, (0, 0, 0, 0))) for v in areas if v != NOT_SEPARATED]
+        overlaps["mask"] = [fruit.rle(height, width) for fruit in ranked], masks
+    overlaps["box"] = [list(map(float, fruit.box)) for fruit in ranked], [list(map(float, b)) for b in boxes]
+    is_crowd = [0] * len(labels) + [1] * crowds
+    matches = {
+        kind: _matches(np.reshape(coco_mask.iou(ours, true, is_crowd), (len(ours), len(true))), len(labels))
+        for kind, (ours, true) in overlaps.items()
+    }
+    pairs = zip(ranked, matches.get("mask", matches["box"])[0], strict=True)
+    stages = [(fruit.ripeness, true_stage(labels[match])) for fruit, match in pairs if match >= 0]
+    right = [ours == true for ours, true in stages if true]
+    counted = sum(fruit.score >= COUNTED_SCORE for fruit in found)
+    return FruitScore(
+        len(labels), counted, [fruit.score for fruit in ranked], matches, [sum(right), len(right)]
+    )
+
+
+def true_stage(label: FruitLabel) -> str | None:
+    return label.ripeness_class or (None if label.ripeness is None else laboro_stage(label.ripeness))
+
+
+def _matches(ious: NDArray[np.float64], singles: int) -> list[list[int]]:
+    """Each detection takes the best free fruit. Columns after `singles` are crowds, which excuse a miss."""
+    table = []
+    for threshold in THRESHOLDS:
+        free, row = np.ones(singles, bool), []
+        for overlap in ious:
+            open_overlap = overlap[:singles] * free
+            if singles and open_overlap.max() >= threshold:
+                row.append(int(open_overlap.argmax()))
+                free[row[-1]] = False
+            else:
+                row.append(IGNORED if (overlap[singles:] >= threshold).any() else MISSED)
+        table.append(row)
+    return table
+
+
+def summary(frames: Sequence[FruitScore], weights: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+    """Each measure for each row of the (resamples, frames) `weights`."""
+    scores = {}
+    for kind in ("mask", "box"):
+        if all(kind in frame.matches for frame in frames):
+            precision = _average_precision(frames, kind, weights)
+            scores |= {f"{kind} AP": precision.mean(1), f"{kind} AP50": precision[:, 0]}
+    errors = np.array([frame.counted - frame.true_count for frame in frames])
+    right, judged = (weights @ np.array([frame.ripeness for frame in frames])).T
+    with np.errstate(invalid="ignore"):
+        return scores | {
+            "count error": weights @ np.abs(errors) / len(frames),
+            "count bias": weights @ errors / len(frames),
+            "ripeness accuracy": right / judged,
+        }
+
+
+def _average_precision(
+    frames: Sequence[FruitScore], kind: str, weights: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """(resamples, thresholds), from 101 recall levels."""
+    order = np.argsort(-np.concatenate([frame.scores for frame in frames]), kind="stable")
+    owner = np.repeat(np.arange(len(frames)), [len(frame.scores) for frame in frames])[order]
+    matches = np.concatenate([frame.matches[kind] for frame in frames], 1)[:, order]
+    truths = weights @ [frame.true_count for frame in frames]
+    result = np.full((len(weights), len(THRESHOLDS)), np.nan)
+    for row in np.flatnonzero(truths):
+        drawn = weights[row, owner]
+        hits, tries = np.cumsum(drawn * (matches >= 0), 1), np.cumsum(drawn * (matches != IGNORED), 1)
+        precision = np.pad(hits / np.maximum(tries, 1), ((0, 0), (0, 1)))
+        envelope = np.maximum.accumulate(precision[:, ::-1], 1)[:, ::-1]
+        for level, recall in enumerate(hits / truths[row]):
+            result[row, level] = envelope[level, np.searchsorted(recall, np.linspace(0, 1, 101))].mean()
+    return result

@@ -1,0 +1,138 @@
+"""Scoring several models on several datasets."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tomatoforge import __version__
+from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.files import claim_folder, write_json, write_text
+from tomatoforge.core.settings import Overrides
+from tomatoforge.datasets import Dataset
+from tomatoforge.evaluation import data
+from tomatoforge.evaluation.data import DatasetLike
+from tomatoforge.evaluation.report import markdown, write_report
+from tomatoforge.evaluation.scoring import Run, score
+from tomatoforge.evaluation.tables import Comparison, Table, tabulate
+from tomatoforge.segmentation import (
+    INFERENCE_PRESETS,
+    InferenceSettings,
+    ModelSource,
+    find_model,
+    load_predictor,
+)
+
+RESULTS_FILE = "evaluation.json"
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A model under its own name in the tables, with its own changes to the inference settings."""
+
+    name: str
+    model: str | Path
+    overrides: Overrides = ()
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    folder: Path
+    tables: tuple[Table, ...]
+    comparisons: tuple[Comparison, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def scores(self) -> dict[str, dict[str, dict[str, float]]]:
+        """By model, dataset and measure. A class's name stands for its IoU."""
+        scores: dict[str, dict[str, dict[str, float]]] = {}
+        for table in self.tables:
+            for model, row in table.rows.items():
+                values = {name: estimate.value for name, estimate in row.items() if estimate}
+                values |= {name: counts[model] for name, counts in table.counts.items()}
+                scores.setdefault(model, {}).setdefault(table.dataset, {}).update(values)
+        return scores
+
+    @property
+    def page(self) -> Path:
+        return self.folder / "index.html"
+
+    def markdown(self, intervals: bool = True) -> str:
+        return markdown(self.tables, intervals)
+
+
+def evaluate(
+    models: str | Path | Sequence[str | Path | Contender],
+    datasets: DatasetLike | Sequence[DatasetLike],
+    out: str | Path,
+    *,
+    frames: int | None = None,
+    label_free: bool = False,
+    config: InferenceSettings | str | Path | None = None,
+    overrides: Overrides = (),
+) -> Evaluation:
+    """Score each model on each dataset's test split (else validation), and write tables and a page.
+
+    Photos without labels get the label-free measures; `label_free` adds them for the other datasets.
+    `frames` limits each dataset. What an earlier run into `out` scored is kept if nothing has changed.
+    """
+    out, shared = Path(out), INFERENCE_PRESETS.load(config, overrides)
+    contenders = _contenders([models] if isinstance(models, str | Path) else models, shared)
+    listed = [datasets] if isinstance(datasets, DatasetLike) else datasets
+    if not contenders or not listed or (frames is not None and frames < 1):
+        raise TomatoforgeError("an evaluation needs at least one model, one dataset and one frame")
+    parts = [data.limited(data.open_for(dataset, data.FOR_REPORTING), frames) for dataset in listed]
+    opened = dict(zip(data.distinct([data.title(dataset) for dataset in parts]), parts, strict=True))
+    claim_folder(out, RESULTS_FILE)
+    if not (out / RESULTS_FILE).is_file():
+        write_json(out / RESULTS_FILE, {})
+
+    digests = {name: data.digest(dataset) for name, dataset in opened.items()}
+    runs: dict[str, dict[str, Run]] = {name: {} for name in opened}
+    for model, (source, settings) in contenders.items():
+        predictor, identity = None, (__version__, source.digest(), settings.model_dump_json(), label_free)
+        for name, dataset in opened.items():
+            key = hashlib.sha256(repr((identity, digests[name])).encode()).hexdigest()[:24]
+            if not (kept := out / ".scored" / f"{key}.json").is_file():
+                predictor = predictor or load_predictor(source, settings)
+                write_text(kept, json.dumps(asdict(score(model, predictor, dataset, label_free))))
+            runs[name][model] = Run.from_json(json.loads(kept.read_bytes()))
+
+    tables, comparisons = tabulate(opened, runs)
+    notes = tuple(_seen_before({model: source for model, (source, _) in contenders.items()}, opened))
+    evaluation = Evaluation(out, tuple(tables), tuple(comparisons), notes)
+    write_report(out, opened, runs, tables, comparisons, notes)
+    results: dict[str, Any] = {
+        "version": __version__,
+        "scores": evaluation.scores,
+        "notes": notes,
+        "datasets": {name: {"frames": len(each), "digest": digests[name]} for name, each in opened.items()},
+        "settings": {model: {name: runs[name][model].settings for name in opened} for model in contenders},
+        "tables": [asdict(table) for table in tables],
+        "comparisons": [asdict(comparison) for comparison in comparisons],
+    }
+    write_json(out / RESULTS_FILE, results)
+    return evaluation
+
+
+def _contenders(
+    models: Sequence[str | Path | Contender], shared: InferenceSettings
+) -> dict[str, tuple[ModelSource, InferenceSettings]]:
+    names, found = [], []
+    for model in models:
+        contender = model if isinstance(model, Contender) else Contender("", model)
+        source = find_model(contender.model)
+        source.require_usable()
+        names.append(contender.name or source.name)
+        found.append((source, INFERENCE_PRESETS.load(shared, contender.overrides)))
+    return dict(zip(data.distinct(names), found, strict=True))
+
+
+def _seen_before(models: Mapping[str, ModelSource], datasets: Mapping[str, Dataset]) -> Iterator[str]:
+    for model, source in models.items():
+        for used in source.record.data:
+            for name, dataset in datasets.items():
+                if (used.name, used.split) == (dataset.name, dataset.split):
+                    yield f"{model} used {name} for {used.use}, so its score there is optimistic."

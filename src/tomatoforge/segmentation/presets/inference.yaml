@@ -1,0 +1,1 @@
+# Run each model as it was trained to be run.

@@ -1,0 +1,4 @@
+model: compact
+method: lora
+steps: 800
+crop: 252

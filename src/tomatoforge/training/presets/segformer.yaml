@@ -1,0 +1,3 @@
+extends: deeplabv3plus
+model: segformer
+optimiser: {head_rate: 3.0e-4}

@@ -1,0 +1,1 @@
+from tests.segmentation.fixtures import kit  # noqa: F401
