@@ -42,11 +42,11 @@ class Manifest(pydantic.BaseModel):
         write_json(folder / MANIFEST, self.model_dump(mode="json"))
 
 
-def read_description(folder: Path) -> dict[str, Any]:
+def read_description(folder: Path, name: str = MANIFEST) -> dict[str, Any]:
     """The manifest of a dataset or of a model, unchecked but for being a JSON object."""
-    path = folder / MANIFEST
+    path = folder / name
     if not path.is_file():
-        raise TomatoforgeError(f"{folder} has no {MANIFEST}, so it is not a folder that tomatoforge made")
+        raise TomatoforgeError(f"{folder} has no {name}, so it is not a folder that tomatoforge made")
     try:
         values = json.loads(path.read_bytes())
     except ValueError as error:

@@ -1,6 +1,5 @@
 """Instance maps as boxes and as COCO's run-length encoding (RLE)."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -30,9 +29,36 @@ def instance_rles(instances: NDArray[np.integer]) -> dict[int, Rle]:
 
 
 def decode_rle(rle: Rle) -> NDArray[np.bool_]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # pycocotools predates NumPy 2's copy keyword
-        return coco_mask.decode(rle).view(bool)
+    """(H, W)"""
+    return decode_window(rle, (slice(0, rle["size"][0]), slice(0, rle["size"][1])))
+
+
+def decode_window(rle: Rle, window: tuple[slice, slice]) -> NDArray[np.bool_]:
+    """Part of a mask, at a cost that follows the part's width and not the photo's."""
+    (rows, columns), height = window, rle["size"][0]
+    ends = np.clip(rle_runs(rle).cumsum(), columns.start * height, columns.stop * height)
+    lengths = np.diff(ends, prepend=columns.start * height)
+    return (np.arange(len(ends)) % 2 == 1).repeat(lengths).reshape(-1, height).T[rows]
+
+
+def rle_runs(rle: Rle) -> NDArray[np.int64]:
+    """The runs, in either form. pycocotools keeps them hidden, and decodes short ones into stray memory."""
+    counts = rle["counts"]
+    if isinstance(counts, list):
+        runs = np.array(counts, np.int64)
+    else:
+        # Five bits to a character, low bits first; the sixth says that more follow.
+        codes = np.frombuffer(counts.encode() if isinstance(counts, str) else counts, np.uint8) - np.int64(48)
+        ends = np.flatnonzero(codes & 32 == 0)
+        starts = np.r_[0, ends[:-1] + 1]
+        if not len(ends) or ends[-1] != len(codes) - 1 or codes.min() < 0 or codes.max() > 63:
+            raise ValueError("a mask's runs are not in COCO's encoding")
+        shifts = 5 * (np.arange(len(codes)) - starts.repeat(ends - starts + 1))
+        runs = np.add.reduceat((codes & 31) << shifts, starts) - ((codes[ends] & 16) << shifts[ends] + 1)
+        runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()  # stored as differences
+    if runs.min(initial=0) < 0 or runs.sum() != rle["size"][0] * rle["size"][1]:
+        raise ValueError("a mask's runs do not add up to its size")
+    return runs
 
 
 def rle_box(rle: Rle) -> Box:

@@ -19,9 +19,10 @@ from tomatoforge.datasets.masks import (
     Rle,
     box_window,
     centre_and_half_extent,
-    decode_rle,
+    decode_window,
     instance_boxes,
     rle_box,
+    rle_runs,
 )
 from tomatoforge.datasets.photos import read_label_image
 from tomatoforge.datasets.real.annotations import Annotation, Shape, box_between
@@ -70,7 +71,7 @@ def draw_frame(frame_id: str, image: Picture, annotation: Annotation, legend: Le
     )
     for rle, kind, instance in layers:
         window = box_window(rle_box(rle))
-        mask = decode_rle(rle)[window]
+        mask = decode_window(rle, window)
         if kind != "plant":
             semantic[window][mask] = legend.classes.index(kind)
         if kind in maps:
@@ -139,11 +140,9 @@ def _rle(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> R
         raise ValueError(
             f"a mask's height and width are {shape.rle['size']}, but its photo's are {[height, width]}"
         )
-    if isinstance(counts := shape.rle["counts"], list):
-        if min(counts) < 0 or sum(counts) != height * width:
-            raise ValueError("a mask's runs do not add up to its size")
-        return coco_mask.frPyObjects(shape.rle, height, width)
-    return shape.rle
+    return coco_mask.frPyObjects(
+        {"size": [height, width], "counts": rle_runs(shape.rle).tolist()}, height, width
+    )
 
 
 def _box(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Box:

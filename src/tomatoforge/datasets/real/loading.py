@@ -34,8 +34,8 @@ def load_real(path: Path, given: Mapping[str, Any], manifest: Manifest | None = 
         replace(annotation, shapes=[shape for shape in annotation.shapes if shape.has_mask or shape.box])
         for annotation in read_annotations(root, files, options)
     ]
-    index = PhotoIndex(root, files)
-    pairs, missing = index.pair(annotations)
+    index = PhotoIndex(root, files, annotations)
+    pairs, missing = index.pair()
     if not pairs:
         raise TomatoforgeError(f"{root} has labels but none of their photos, such as that of {missing[0]}")
     unlabelled = index.splits.keys() - {photo for photo, _ in pairs}

@@ -11,7 +11,7 @@ from tomatoforge.datasets.real.annotations import Annotation, read_lines, readin
 from tomatoforge.datasets.real.splits import split_in
 
 # What a folder's label images hold, by its name. "" leaves that to the dataset's options.
-_FOLDERS = {
+MASK_FOLDERS = {
     **dict.fromkeys(("masks", "mask", "labels", "label", "annotations"), ""),
     **dict.fromkeys(("semantic", "segmentationclass"), "semantic"),
     **dict.fromkeys(("plant_instance", "tree_instance", "plant_labels", "tree_labels"), "plant"),
@@ -20,11 +20,11 @@ _FOLDERS = {
 _BESIDE_PHOTO = re.compile(r"[-_ ](masks?|labels?)$", re.IGNORECASE)
 
 
-def mask_kind(relative: Path) -> str | None:
+def _mask_kind(relative: Path) -> str | None:
     """None unless the file, given relative to the dataset's folder, is a label image."""
     if not is_photo(relative):
         return None
-    kinds = [_FOLDERS[part.lower()] for part in relative.parts[:-1] if part.lower() in _FOLDERS]
+    kinds = [MASK_FOLDERS[part.lower()] for part in relative.parts[:-1] if part.lower() in MASK_FOLDERS]
     return kinds[-1] if kinds else "" if _BESIDE_PHOTO.search(relative.stem) else None
 
 
@@ -32,12 +32,12 @@ def read_mask_folders(root: Path, files: Sequence[Path], default_kind: str) -> l
     masks: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in files:
         relative = path.relative_to(root)
-        if (kind := mask_kind(relative)) is not None:
+        if (kind := _mask_kind(relative)) is not None:
             if path.suffix.lower() in (".jpg", ".jpeg"):
                 raise TomatoforgeError(
                     f"{path} is a JPEG, which alters label values; save masks as PNG or TIFF"
                 )
-            folders = [part for part in relative.parts[:-1] if part.lower() not in _FOLDERS]
+            folders = [part for part in relative.parts[:-1] if part.lower() not in MASK_FOLDERS]
             photo = "/".join([*folders, _BESIDE_PHOTO.sub("", path.stem) + ".mask"])
             if (other := masks[photo].setdefault(kind or default_kind, path)) != path:
                 raise TomatoforgeError(f"{other} and {path} label the same photo; keep one")

@@ -9,30 +9,33 @@ from pathlib import Path, PureWindowsPath
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets.photos import is_photo
 from tomatoforge.datasets.real.annotations import Annotation
-from tomatoforge.datasets.real.mask_folders import mask_kind
+from tomatoforge.datasets.real.mask_folders import MASK_FOLDERS
 from tomatoforge.datasets.real.splits import split_in
 
-_NOT_PHOTOS = {"depth", "depths", "segmentationobject"}
+_NOT_PHOTOS = {"depth", "depths", "segmentationobject", *MASK_FOLDERS}
 Fit = tuple[int, ...]
 
 
 class PhotoIndex:
-    def __init__(self, root: Path, files: Sequence[Path]) -> None:
-        self.root = root
+    def __init__(self, root: Path, files: Sequence[Path], annotations: Sequence[Annotation]) -> None:
+        self.root, self._annotations = root, annotations
+        masks = {path for annotation in annotations for path in annotation.masks.values()}
+        label_folders = {annotation.source.parent for annotation in annotations if not annotation.masks}
         self.splits: dict[Path, str | None] = {}
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for path in filter(is_photo, files):
             relative = path.relative_to(root)
-            if mask_kind(relative) is None and _NOT_PHOTOS.isdisjoint(map(str.lower, relative.parts)):
+            elsewhere = path.parent not in label_folders and _NOT_PHOTOS & {*_folded(relative.parts[:-1])}
+            if path not in masks and not elsewhere:
                 self.splits[path] = split_in(relative.parts[:-1])
                 self._by_stem[path.stem.casefold()].append(path)
         self._split_folders = set(self.splits.values()) - {None}
 
-    def pair(self, annotations: Sequence[Annotation]) -> tuple[list[tuple[Path, Annotation]], list[str]]:
+    def pair(self) -> tuple[list[tuple[Path, Annotation]], list[str]]:
         """Each labelled photo with its labels, and the names of the photos that are missing."""
         claims: dict[tuple[Path, str | None], list[tuple[Fit, Annotation]]] = defaultdict(list)
         missing = []
-        for annotation in annotations:
+        for annotation in self._annotations:
             if found := self._find(annotation):
                 fit, photo = found
                 split = annotation.split or self.splits[photo]

@@ -40,7 +40,7 @@ def interpret(
     names: Collection[str], own: Mapping[str, str], where: str, classes: ClassTable = TREE_CLASSES
 ) -> dict[str, Meaning]:
     """The meaning of each of `names`; `own` is the user's mapping, which comes first."""
-    targets = {name: Meaning(name) for name in (*classes, "plant", "ignore")}
+    targets = {name: Meaning(name) for name in (*TREE_CLASSES, *classes, "plant", "ignore")}
     targets |= {stage: Meaning("fruit", stage) for stage in LABORO_STAGES}
     known = {plain(name): meaning for name, meaning in targets.items()}
     known |= {plain(name): targets[target] for target, words in _COMMON.items() for name in words}

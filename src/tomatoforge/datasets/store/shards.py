@@ -21,6 +21,7 @@ from tomatoforge.datasets.threads import ordered_map
 
 # A shuffled read loads one group and parses the footer, which grows as groups shrink.
 ROWS_PER_GROUP = 4
+MAX_SHARDS = 10**6  # their names have six digits
 
 
 @dataclass(frozen=True)

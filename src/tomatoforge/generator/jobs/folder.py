@@ -1,0 +1,90 @@
+"""The dataset folder that one or many jobs fill."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.files import PARTIAL_SUFFIX, claim_folder
+from tomatoforge.core.settings import differences
+from tomatoforge.datasets.manifest import MANIFEST, Manifest, read_manifest
+from tomatoforge.datasets.privacy import without_paths
+from tomatoforge.datasets.store.card import write_card
+from tomatoforge.datasets.store.shards import count_rows, find_shards
+from tomatoforge.generator.jobs.job import Job, SceneTask
+from tomatoforge.lsystem import STAGES
+
+_LOCK = ".tomatoforge.lock"
+
+
+class JobFolder:
+    def __init__(self, path: Path, job: Job) -> None:
+        self.path, self._job = path, job
+        self._manifest = Manifest(
+            classes=job.settings.classes,
+            labelled=job.settings.classes[1:],
+            stages=STAGES,
+            lossless=job.lossless,
+            backend=job.backend,
+            seed=job.seed,
+            settings=without_paths(job.settings.model_dump(mode="json", exclude={"frames"})),
+        )
+
+    def check(self) -> None:
+        """Refuse, without writing anything, a folder that this job cannot begin or continue."""
+        if self.path.exists():
+            claim_folder(self.path, MANIFEST)
+        if not (self.path / MANIFEST).exists():
+            return
+        found = read_manifest(self.path)
+        if found.settings is None:
+            raise TomatoforgeError(f"{self.path} holds a dataset that was not generated; give a new folder")
+        if changes := list(differences(_identity(found), _identity(self._manifest))):
+            listed = "; ".join(change[:200] for change in changes[:8]) + ("; and more" if changes[8:] else "")
+            raise TomatoforgeError(
+                f"{self.path} was made with other settings: {listed}. Use those, or give a new folder"
+            )
+
+    def claim(self) -> None:
+        self.check()
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / _LOCK):
+            self.check()  # a job with other settings may have come first
+            frames, per_scene = self._job.settings.frames, self._job.settings.frames_per_scene
+            if shards := find_shards(self.path):  # asking for fewer frames takes none away
+                frames = max(frames, shards[-1].number * per_scene + max(1, self._rows(shards[-1].name)))
+            sizes = {"frames": frames, "shards": math.ceil(frames / per_scene)}
+            self._manifest.model_copy(update=sizes).write(self.path)
+
+    def has(self, task: SceneTask) -> bool:
+        return self._rows(task.shard.name) >= task.frames
+
+    def frames(self) -> int:
+        return sum(self._rows(shard.name) for shard in find_shards(self.path))
+
+    def _rows(self, name: str) -> int:
+        """A missing or damaged shard has none, so its scene is rendered again."""
+        try:
+            return count_rows(self.path / name)
+        except (FileNotFoundError, TomatoforgeError):
+            return 0
+
+    def remove_debris(self, task: SceneTask, before: float) -> None:
+        """Delete what a killed run left of this scene. A file written to since `before` is a live job's."""
+        path = self.path / task.shard.name
+        for partial in path.parent.glob(f".{path.name}.*{PARTIAL_SUFFIX}"):
+            with suppress(OSError):
+                if partial.stat().st_mtime < before:
+                    partial.unlink()
+
+    def update_card(self) -> None:
+        with FileLock(self.path / _LOCK):  # so that the last job to write has seen every shard
+            write_card(self.path)
+
+
+def _identity(manifest: Manifest) -> dict[str, object]:
+    """All that decides what a frame holds."""
+    fixed = manifest.model_dump(mode="json", include={"version", "backend", "seed", "lossless"})
+    return fixed | (manifest.settings or {})
