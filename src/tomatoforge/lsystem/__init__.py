@@ -1,5 +1,8 @@
 """Plants grown by L-systems."""
 
+from tomatoforge.lsystem.exports.glb import write_glb
+from tomatoforge.lsystem.exports.obj import write_obj
+from tomatoforge.lsystem.growing import grow, write_plant
 from tomatoforge.lsystem.mesh import Material, Mesh, Texture, join
 from tomatoforge.lsystem.noise import make_texture, noise_texture, specks, tileable_noise
 from tomatoforge.lsystem.plant import Detail, Organs, Plant
@@ -20,6 +23,7 @@ __all__ = [
     "Texture",
     "classes_of",
     "days_of_stage",
+    "grow",
     "grow_plant",
     "join",
     "make_texture",
@@ -27,4 +31,7 @@ __all__ = [
     "specks",
     "tileable_noise",
     "tube_mesh",
+    "write_glb",
+    "write_obj",
+    "write_plant",
 ]

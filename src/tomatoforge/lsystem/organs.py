@@ -11,7 +11,7 @@ from tomatoforge.lsystem.surfaces import Array
 
 @dataclass(frozen=True, eq=False)
 class OrganGroup:
-    """Points (n, 3) with their organs' ids (n,), which may repeat. The other values are one each or for all."""
+    """Points (n, 3) with their organs' ids (n,), which may repeat. Other values broadcast to (n,)."""
 
     ids: Array
     kind: ArrayLike

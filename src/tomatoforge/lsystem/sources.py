@@ -9,14 +9,16 @@ import pydantic
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.settings import Overrides, Presets, Range, suggestion, validate
+from tomatoforge.lsystem.imports.files import MeshFiles
+from tomatoforge.lsystem.imports.lpy import LpyModel
 from tomatoforge.lsystem.plant import Plant
-from tomatoforge.lsystem.source import STAGES, Source
+from tomatoforge.lsystem.source import MAX_DAYS, STAGES, Source
 from tomatoforge.lsystem.tomato import Tomato
-
-MAX_DAYS = 730
 
 CROPS: dict[str, type[Source]] = {
     "tomato": Tomato,
+    "lpy": LpyModel,
+    "files": MeshFiles,
 }
 
 SourceLike = Source | str | Path | Mapping[str, Any] | None
@@ -39,6 +41,16 @@ class _PlantPresets(Presets[Source]):
         else:
             model = _model_of(self._read(self.default if config is None else config))
         return Presets(model, self.folder, self.default).load(config, overrides)
+
+    def load_lpy(self, model: str | Path, config: SourceLike = None, overrides: Overrides = ()) -> Source:
+        """An L-Py model, with any further settings of it in `config`."""
+        if isinstance(config, Source):
+            values = config.model_dump()
+        else:
+            values = dict(self._read(config) if isinstance(config, str | Path) else config or {})
+        if values.get("crop", "lpy") != "lpy":
+            raise TomatoforgeError("an L-Py model takes the place of the cultivar; give one or the other")
+        return self.load({**values, "crop": "lpy", "model": model}, overrides)
 
 
 def _model_of(values: Mapping[str, Any]) -> type[Source]:

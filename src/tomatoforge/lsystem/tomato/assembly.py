@@ -38,7 +38,8 @@ def grow_tomato(cultivar: Cultivar, days: float, seed: int, lower_at: float) -> 
 
     foliage = Foliage(plant, drawing.placed(Leaflet))
     flowers = Flowers(plant, drawing.placed(Flower))
-    fruits = Fruits(plant, drawing.placed(Fruit), paths.select(is_stem | (slots == Slot.PEDUNCLE)))
+    axes = paths.select(is_stem)
+    fruits = Fruits(plant, drawing.placed(Fruit), paths.select(is_stem | (slots == Slot.PEDUNCLE)), axes)
     foliage.dodge(fruits.centres, 0.56 * fruits.diameter * np.maximum(fruits.elongation, 1))
     trusses = _truss_numbers(string, plant.stems)
 
@@ -66,12 +67,11 @@ def grow_tomato(cultivar: Cultivar, days: float, seed: int, lower_at: float) -> 
             ]
         )
 
-    axes = paths.select(is_stem)
     stems = tuple(np.split(np.column_stack([axes.points, axes.radii]), axes.starts[1:]))
     is_true_leaf = (slot_of(organs.id) == Slot.BLADE) & (node_of(organs.id) > 0)
     traits = {
         "age_days": float(days),
-        "height_m": float(max(height.max(), foliage.centres[:, 2].max())),
+        "height_m": max(float(height.max()), foliage.top),
         "stem_length_m": float(norm(np.diff(stems[0][:, :3], axis=0)).sum()),
         "lowered_m": slack,
         "stem_count": len(stems),

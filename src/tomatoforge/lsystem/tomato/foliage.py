@@ -73,6 +73,13 @@ class Foliage:
         """One side of all leaflets, in square metres."""
         return float((blade_areas()[self.template] * self.length**2 * self.width).sum())
 
+    @property
+    def top(self) -> float:
+        """The height of the highest leaflet's highest point."""
+        highest = np.flatnonzero(self.positions[:, 2] + self.length >= self.positions[:, 2].max())
+        vertices = blades(grids.FINE).vertices[self.template[highest]]
+        return float(self._place(vertices, highest, self.frames[highest])[..., 2].max())
+
     def dodge(self, centres: Array, radii: Array) -> None:
         """Swing leaflets out of the spheres (n, 3), (n,) that they cut, where some small turn does it."""
         if not len(centres):

@@ -5,7 +5,7 @@ import numpy as np
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail
 from tomatoforge.lsystem.surfaces import Array, batch_mesh, frames_about, grid_faces, smoothstep, unit
-from tomatoforge.lsystem.tomato.hanging import settle
+from tomatoforge.lsystem.tomato.hanging import Hanging
 from tomatoforge.lsystem.tomato.individual import Individual
 from tomatoforge.lsystem.tomato.materials import (
     DULL_SKIN,
@@ -27,7 +27,7 @@ _SCAR = (0.16, 0.11, 0.045)
 
 
 class Fruits:
-    def __init__(self, plant: Individual, placed: Placed, stalks: Paths) -> None:
+    def __init__(self, plant: Individual, placed: Placed, stalks: Paths, stems: Paths) -> None:
         self.plant, modules = plant, placed.modules
         self.ids = np.array([m.organ for m in modules], np.int64)
         self.diameter = np.array([plant.fruit_diameter(m.age, m.size) for m in modules], np.float32)
@@ -50,13 +50,12 @@ class Fruits:
         self.top = radius * self._profile(np.float32([np.pi]))[1][:, 0]
         centres = joints - axes * (0.4 * self.pedicel + radius * self.elongation)[:, None]
         # Full shoulders and lumps stand a little proud of the spheroid.
-        bound = radius * (1.015 + 0.05 * self.ribbing)
-        self.centres, axes = (
-            settle(centres, axes, joints, bound, bound * self.elongation, stalks)
-            if modules
-            else (centres, axes)
-        )
-        self.frames = frames_about(axes)
+        out, height = self._profile(np.linspace(0, np.pi, 17))
+        proud = np.hypot(out, height / self.elongation[:, None]).max(axis=1)
+        bound = radius * (proud - 0.01 + 0.04 * self.ribbing)
+        hanging = Hanging(centres, axes, bound, bound * self.elongation)
+        hanging.settle(joints, stalks, stems)
+        self.centres, self.frames = hanging.centres, frames_about(hanging.axes)
 
     @property
     def ripeness(self) -> Array:
@@ -82,7 +81,7 @@ class Fruits:
         ]
 
     def _profile(self, polar: Array) -> tuple[Array, Array]:
-        """Distance from the axis and height (n, k), in radii, at angles (k,) or (n, k) from the blossom end."""
+        """Distance from the axis and height (n, k), in radii, at angles from the blossom end."""
         out, height = np.abs(np.sin(polar)), -np.cos(polar)
         elongation, hollow = self.elongation[:, None], self.hollow[:, None]
         blocky = 0.05 + 0.08 * self.ribbing[:, None] + 0.12 * np.clip(elongation - 1, 0, 1)

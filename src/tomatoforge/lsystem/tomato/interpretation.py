@@ -22,7 +22,6 @@ from tomatoforge.lsystem.tomato.training import stem_guide
 from tomatoforge.lsystem.turtle import DOWN, UP, Face, Forward, Guide, Pen, Pitch, Roll, Tropism, Turn, Vector
 from tomatoforge.lsystem.variation import Chance
 
-
 _OLD_STEM, _SCAR, _DRY = (0.25, 0.25, 0.09), (0.42, 0.36, 0.2), (0.2, 0.13, 0.05)
 _FRUIT_DENSITY = 1000.0  # kg/m³
 _HALF_SAG_KG = 0.03  # the load at which a truss is half as pliant as it gets

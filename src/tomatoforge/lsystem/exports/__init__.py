@@ -1,0 +1,1 @@
+"""Meshes and plants written as files that other programs open."""
