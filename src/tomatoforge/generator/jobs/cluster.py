@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import socket
 import tempfile
@@ -20,6 +21,7 @@ from tomatoforge.generator.jobs.job import Job, SceneTask
 
 _RETRIES = 3  # of a scene whose worker dies
 _CONNECT_SECONDS = 5
+_LOCAL_TOKEN = secrets.token_hex()  # one for the process, since Ray remembers the first that it reads
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,8 @@ def _private_ray() -> Iterator[dict[str, Any]]:
         changes = {
             **dict.fromkeys(homes, home),
             "PYTHONUSERBASE": site.getuserbase(),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": _LOCAL_TOKEN,  # Ray would look for it in the home, which differs for workers
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to loopback
         }
