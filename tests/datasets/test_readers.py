@@ -167,6 +167,15 @@ def test_yolo_boxes_without_names_are_mapped_by_number(tmp_path):
     assert fruit.box == pytest.approx((0, 12, 20, 6)) and fruit.score == 0.75
 
 
+@pytest.mark.parametrize("row", ["fruit 0.5 0.5 0.1 0.1", "0 20 15 4 4", "0 0,5 0,5 0,1 0,1", "0 0.5 0.5"])
+def test_a_malformed_yolo_row_is_an_error_that_names_its_file(tmp_path, row):
+    for name, text in (("a", "0 0.5 0.5 0.1 0.1"), ("b", row)):
+        save_image(tmp_path / f"{name}.jpg")
+        save_text(tmp_path / f"{name}.txt", text)
+    with pytest.raises(TomatoforgeError, match=r"b\.txt"):
+        open_dataset(tmp_path, names={"0": "fruit"})
+
+
 def test_voc_splits_come_from_its_lists(tmp_path):
     for name in "abc":
         save_image(tmp_path / f"JPEGImages/{name}.jpg")

@@ -37,6 +37,7 @@ class Manifest(pydantic.BaseModel):
     backend: str | None = None
     seed: int | None = None
     settings: dict[str, Any] | None = None
+    inputs: dict[str, str] = {}  # a digest of each of the user's files that the settings name, by setting
 
     def write(self, folder: Path) -> None:
         write_json(folder / MANIFEST, self.model_dump(mode="json"))

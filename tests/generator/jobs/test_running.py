@@ -101,6 +101,20 @@ def test_a_source_that_stops_short_writes_no_shard(tmp_path):
     with pytest.raises(TomatoforgeError, match="gave 2 frames instead of 6"):
         run_job(job(source=lambda settings, seed, scene, count: draw(settings, seed, scene, 2)), tmp_path)
     assert not list(tmp_path.rglob("*.parquet*"))
+    assert run_job(job(3, seed=1), tmp_path).frames == 3  # so the folder is free for other settings
+
+
+def test_a_users_file_is_known_by_its_contents_and_its_path_is_not_kept(tmp_path):
+    def with_prop(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return job(2, site={"props": [{"path": tmp_path / name}]})
+
+    run_job(with_prop("here/crate.obj", "v 0 0 0"), tmp_path / "out")
+    assert not any(tmp_path.name.encode() in data for data in contents(tmp_path / "out").values())
+    assert run_job(with_prop("moved/crate.obj", "v 0 0 0"), tmp_path / "out").rendered == 0
+    with pytest.raises(TomatoforgeError, match=r"site\.props\.0\.path was"):
+        run_job(with_prop("here/crate.obj", "v 1 1 1"), tmp_path / "out")
 
 
 @pytest.mark.parametrize("shard", ["2/2", "0/0", "-1/2", "1", (3, 1)])

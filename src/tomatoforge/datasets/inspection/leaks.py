@@ -42,5 +42,5 @@ def leaks(splits: Mapping[str, Sequence[Fingerprint]]) -> Iterator[str]:
             block = ones[start : start + _BLOCK]
             likeness = np.array([frame.thumbnail for frame in block], np.float32) @ thumbnails.T
             for row in np.flatnonzero(likeness.max(axis=1) > _SAME_PICTURE):
-                twin = others[likeness[row].argmax()]
+                twin = others[int(likeness[row].argmax())]
                 yield f"{block[row].id} in {one} and {twin.id} in {other} are the same picture"

@@ -38,7 +38,7 @@ def read_coco(path: Path, content: dict[str, Any], split: str | None) -> list[An
 
 
 def _category_names(categories: Any) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for category in [categories] if isinstance(categories, dict) else categories:
         if isinstance(category["name"], list):  # tomatOD's test file holds all its names in one record
             names |= {str(category["id"] + i): str(name) for i, name in enumerate(category["name"])}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.datasets.photos import is_photo
 from tomatoforge.datasets.real import coco, labelme, mask_folders, voc, yolo
 from tomatoforge.datasets.real.annotations import Annotation, read_json, read_lines, reading
 from tomatoforge.datasets.real.options import RealOptions
@@ -35,9 +36,13 @@ def read_annotations(root: Path, files: Sequence[Path], options: RealOptions) ->
                 per_photo.append(labelme.read_isat(path, content, split))
 
     def yolo_labels() -> list[Annotation]:
-        texts = [(path, split) for path, split in having(".txt") if not _is_list(path) and yolo.is_yolo(path)]
-        names = yolo.class_names(files) if texts else {}
-        return [yolo.read_yolo(path, names, split) for path, split in texts]
+        texts = {path: split for path, split in having(".txt") if not _is_list(path)}
+        rows = set(filter(yolo.starts_with_a_row, texts))
+        if not rows and options.format is None:
+            return []
+        names, photos = yolo.class_names(files), {path.stem.casefold() for path in filter(is_photo, files)}
+        labels = (path for path in texts if path in rows or path.stem.casefold() in photos)
+        return [yolo.read_yolo(path, names, texts[path]) for path in labels]
 
     readers: dict[str, Callable[[], list[Annotation]]] = {
         "labelme": lambda: per_photo,

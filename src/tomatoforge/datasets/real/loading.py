@@ -29,7 +29,8 @@ Pairs = list[tuple[Path, Annotation]]
 def load_real(path: Path, given: Mapping[str, Any], manifest: Manifest | None = None) -> RealDataset:
     """`path` is a folder, one COCO file, or an options file. An export of ours also has a `manifest`."""
     root, options, files = _locate(path.absolute())
-    options = validate(RealOptions, merged(options.model_dump(), given))
+    layout = {"format": manifest.layout} if manifest else {}
+    options = validate(RealOptions, merged(options.model_dump() | layout, given))
     annotations = [
         replace(annotation, shapes=[shape for shape in annotation.shapes if shape.has_mask or shape.box])
         for annotation in read_annotations(root, files, options)

@@ -34,10 +34,9 @@ def class_names(files: Sequence[Path]) -> dict[int, str]:
     return dict(enumerate(read_lines(lists[0]))) if lists else {}
 
 
-def is_yolo(path: Path) -> bool:
-    """Whether a text file is empty or starts as a row of labels does."""
+def starts_with_a_row(path: Path) -> bool:
     with path.open("rb") as file:
-        return bool(re.match(rb"(\xef\xbb\xbf)?\s*(\Z|\d+(\.0*)?[ \t]+-?[\d.])", file.read(64)))
+        return bool(re.match(rb"(\xef\xbb\xbf)?\s*\d+(\.0*)?[ \t]+-?[\d.]", file.read(64)))
 
 
 def read_yolo(path: Path, names: dict[int, str], split: str | None) -> Annotation:

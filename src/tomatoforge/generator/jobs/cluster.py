@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from tomatoforge import __version__
 from tomatoforge.core.errors import TomatoforgeError, require_extra
-from tomatoforge.core.files import atomic_path
+from tomatoforge.generator.jobs.folder import JobFolder
 from tomatoforge.generator.jobs.job import Job, SceneTask
 
 _RETRIES = 3  # of a scene whose worker dies
@@ -37,7 +37,7 @@ class Cluster:
             _check_reachable(self.address)
 
     def write_scenes(
-        self, job: Job, tasks: Sequence[SceneTask], folder: Path, advance: Callable[[int], None]
+        self, job: Job, tasks: Sequence[SceneTask], folder: JobFolder, advance: Callable[[int], None]
     ) -> Generator[SceneTask, None, None]:
         """Yield each task once its shard is in `folder`, in the order in which they finish."""
         with _connected(self.address) as ray:
@@ -45,7 +45,8 @@ class Cluster:
             needs, workers = worker_resources(nodes, self.cpus)
             # Without max_calls=0, Ray would start a new process, and compile anew, for each scene on a GPU.
             remote = ray.remote(max_retries=_RETRIES, max_calls=0, **needs)(_shard_bytes)
-            waiting, running = iter(tasks), {}
+            waiting = iter(tasks)
+            running: dict[Any, SceneTask] = {}
             try:
                 while True:
                     for task in islice(waiting, 2 * workers - len(running)):
@@ -54,9 +55,7 @@ class Cluster:
                         return
                     (done,), _ = ray.wait(list(running))
                     task = running.pop(done)
-                    data = _result(ray, done, task)
-                    with atomic_path(folder / task.shard.name) as partial:
-                        partial.write_bytes(data)
+                    folder.store(task, _result(ray, done, task))
                     advance(task.frames)
                     yield task
             finally:

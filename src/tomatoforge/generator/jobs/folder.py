@@ -1,13 +1,15 @@
 """The dataset folder that one or many jobs fill."""
 
+import hashlib
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import PARTIAL_SUFFIX, claim_folder
+from tomatoforge.core.files import PARTIAL_SUFFIX, atomic_path, claim_folder
 from tomatoforge.core.settings import differences
 from tomatoforge.datasets.manifest import MANIFEST, Manifest, read_manifest
 from tomatoforge.datasets.privacy import without_paths
@@ -30,6 +32,7 @@ class JobFolder:
             backend=job.backend,
             seed=job.seed,
             settings=without_paths(job.settings.model_dump(mode="json", exclude={"frames"})),
+            inputs=dict(_digests(job.settings.model_dump())),
         )
 
     def check(self) -> None:
@@ -38,9 +41,13 @@ class JobFolder:
             claim_folder(self.path, MANIFEST)
         if not (self.path / MANIFEST).exists():
             return
-        found = read_manifest(self.path)
-        if found.settings is None:
+        if read_manifest(self.path).settings is None:
             raise TomatoforgeError(f"{self.path} holds a dataset that was not generated; give a new folder")
+        if any(self.path.glob("data/*/*")):  # a run that failed before its first scene binds nobody
+            self._refuse_other_settings()
+
+    def _refuse_other_settings(self) -> None:
+        found = read_manifest(self.path)
         if changes := list(differences(_identity(found), _identity(self._manifest))):
             listed = "; ".join(change[:200] for change in changes[:8]) + ("; and more" if changes[8:] else "")
             raise TomatoforgeError(
@@ -60,6 +67,13 @@ class JobFolder:
 
     def has(self, task: SceneTask) -> bool:
         return self._rows(task.shard.name) >= task.frames
+
+    def store(self, task: SceneTask, data: bytes) -> None:
+        """Add a shard made elsewhere. Meanwhile the folder may have looked unused, and changed hands."""
+        with FileLock(self.path / _LOCK):
+            self._refuse_other_settings()
+            with atomic_path(self.path / task.shard.name) as partial:
+                partial.write_bytes(data)
 
     def frames(self) -> int:
         return sum(self._rows(shard.name) for shard in find_shards(self.path))
@@ -84,7 +98,17 @@ class JobFolder:
             write_card(self.path)
 
 
+def _digests(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+    """The manifest keeps no paths, so it is by their contents that files are known again."""
+    if isinstance(value, Path) and value.is_file():
+        with value.open("rb") as file:
+            yield key, hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    elif isinstance(value, dict | list | tuple):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _digests(item, f"{key}.{name}".lstrip("."))
+
+
 def _identity(manifest: Manifest) -> dict[str, object]:
     """All that decides what a frame holds."""
-    fixed = manifest.model_dump(mode="json", include={"version", "backend", "seed", "lossless"})
+    fixed = manifest.model_dump(mode="json", include={"version", "backend", "seed", "lossless", "inputs"})
     return fixed | (manifest.settings or {})

@@ -43,7 +43,7 @@ def run_job(
     try:
         with progress("Rendering", total, total - rendered) as advance:
             work = cluster.write_scenes if cluster and pending else _write_here
-            _follow(work(job, pending, folder.path, advance), folder)
+            _follow(work(job, pending, folder, advance), folder)
     except BaseException as error:
         with suppress(TomatoforgeError, OSError):
             folder.update_card()
@@ -58,10 +58,10 @@ def run_job(
 
 
 def _write_here(
-    job: Job, tasks: Sequence[SceneTask], folder: Path, advance: Callable[[int], None]
+    job: Job, tasks: Sequence[SceneTask], folder: JobFolder, advance: Callable[[int], None]
 ) -> Generator[SceneTask, None, None]:
     for task in tasks:
-        job.write_scene(task, folder / task.shard.name, advance)
+        job.write_scene(task, folder.path / task.shard.name, advance)
         yield task
 
 
