@@ -133,12 +133,15 @@ def test_an_alpha_outline_becomes_geometry(tmp_path):
     y, x = np.mgrid[-1:1:200j, -1:1:200j]
     texels = np.dstack([np.full((200, 200, 3), (40, 120, 30)), 255 * (x * x + y * y < 1)])
     Image.fromarray(texels.astype(np.uint8)).save(tmp_path / "disc.png")
-    (tmp_path / "a.mtl").write_text("newmtl leaf\nKd 0 0 0\nmap_Kd disc.png\n")
+    (tmp_path / "a.mtl").write_text("newmtl leaf\nKd 0 0 0\nmap_Kd C:\\leaves\\disc.png\n")
     corners = "".join(f"v {u} {v} 0\nvt {u} {v}\n" for u, v in ((0, 0), (1, 0), (1, 1), (0, 1)))
     (tmp_path / "a.obj").write_text(f"mtllib a.mtl\n{corners}usemtl leaf\nf 1/1 2/2 3/3 4/4\n")
     plant = load(tmp_path / "a.obj")
     assert plant.traits["leaf_area_m2"] == pytest.approx(np.pi / 4, rel=0.02)
     assert plant.mesh("far").colours[0] == pytest.approx((0.021, 0.188, 0.013), abs=0.003)
+    (tmp_path / "disc.png").unlink()
+    with pytest.raises(TomatoforgeError, match=r"needs the picture .*disc\.png"):
+        load(tmp_path / "a.obj", units="dm")
 
 
 @pytest.mark.parametrize(

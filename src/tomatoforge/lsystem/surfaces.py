@@ -11,6 +11,11 @@ from tomatoforge.lsystem.mesh import Material, Mesh
 Array = NDArray[Any]
 
 
+def floats(values: ArrayLike) -> Array:
+    """Single precision, so that arithmetic with vertices stays single."""
+    return np.asarray(values, np.float32)
+
+
 def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i->...", a, b)
 
@@ -36,7 +41,7 @@ def mix(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> Array:
 
 def frames_about(axes: Array) -> Array:
     """(n, 3, 3) right-handed frames whose last rows are the unit `axes`."""
-    helper = np.where(np.abs(axes[:, :1]) < 0.9, np.float32([1, 0, 0]), np.float32([0, 1, 0]))
+    helper = np.where(np.abs(axes[:, :1]) < 0.9, floats([1, 0, 0]), floats([0, 1, 0]))
     second = unit(np.cross(axes, helper))
     return np.stack([np.cross(second, axes), second, axes], axis=1).astype(np.float32)
 

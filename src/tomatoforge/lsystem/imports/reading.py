@@ -42,6 +42,21 @@ def read_pieces(path: Path) -> list[Piece]:
 _Found = list[tuple[tuple[str, ...], trimesh.Trimesh, Array]]
 
 
+class _Neighbours(trimesh.resolvers.FilePathResolver):
+    """Takes Windows paths too, and notes what trimesh would silently go without."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.lost: list[str] = []
+
+    def get(self, name: str) -> bytes:
+        try:
+            return super().get(name.replace("\\", "/"))
+        except (OSError, ValueError):
+            self.lost.append(name)
+            raise
+
+
 def _read_obj(path: Path) -> _Found:
     # trimesh runs a piece's names together, and forgets a material without its MTL. So every change of
     # name starts an object that is called by its number in `names`.
@@ -55,8 +70,10 @@ def _read_obj(path: Path) -> _Found:
 
     text = re.sub(r"(?m)^ +", "", path.read_text(encoding="utf-8-sig", errors="replace").replace("\t", " "))
     text = "o 0\n" + re.sub(r"(?m)^(usemtl|g|o)\b(.*)$", numbered, text)
-    resolver = trimesh.resolvers.FilePathResolver(str(path))
+    resolver = _Neighbours(str(path))
     scene = trimesh.load_scene(io.StringIO(text), "obj", resolver, split_objects=True, process=False)
+    if lost := [name for name in resolver.lost if not name.lower().endswith(".mtl")]:
+        raise TomatoforgeError(f"{path} needs the picture {lost[0]}; put it in the same folder")
     table = list(names)
     return [
         (table[int(name.split("_")[0])], mesh, np.eye(4))

@@ -15,8 +15,8 @@ trusses:
   fruit_set: [0.8, 1]
 fruit:
   diameter_m: [0.055, 0.07]
-  elongation: [0.8, 0.95]
-  ribbing: [0.03, 0.3]
+  elongation: [0.78, 0.94]
+  ribbing: [0.04, 0.42]
   sepal_m: [0.022, 0.038]
   colour: [red, red, red, pink]
   unripe: [pale, pale, green, green, dark, shouldered]

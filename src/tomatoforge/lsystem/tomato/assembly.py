@@ -97,7 +97,7 @@ def _slack(plant: Individual, string: list[Module], lower_at: float) -> float:
 
 def _truss_numbers(string: list[Module] | Branch, stems: int) -> dict[int, int]:
     """By node. The stems take turns, so that a number is unique and never changes."""
-    numbers = {}
+    numbers: dict[int, int] = {}
     for module in string:
         if type(module) is Branch:
             numbers |= _truss_numbers(module, stems)

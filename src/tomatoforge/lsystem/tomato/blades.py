@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from tomatoforge.core.seeds import stream
-from tomatoforge.lsystem.surfaces import Array, face_areas, grid_faces, smoothstep, unit
+from tomatoforge.lsystem.surfaces import Array, face_areas, floats, grid_faces, smoothstep, unit
 
 OUTLINES, POSES = 12, 10  # outline 0 is entire and the last deeply cut; pose 0 is flat and the last rolled
 TOOTH = 0.66  # where a tooth and its vein lie between two notches
@@ -86,7 +86,7 @@ def blades(grid: Grid) -> Blades:
     faces = grid_faces(len(stations), len(across))
     faces = faces[face_areas(points[0], faces) > 1e-9]
     margin = np.tile(np.abs(across), len(stations))
-    return Blades(*(a.astype(np.float32) for a in (points, normals, to_uv(x, y), margin)), faces)
+    return Blades(floats(points), floats(normals), floats(to_uv(x, y)), floats(margin), faces)
 
 
 @cache

@@ -49,7 +49,7 @@ class Development:
         plant, start = self.plant, (0, 0, 0, State.VEGETATIVE)
         axiom = [
             StemBase(0, 0),
-            Internode(6.0, *start, min(0.045, plant.internode), plant.azimuth),
+            Internode(3.0, *start, min(0.045, plant.internode), plant.azimuth),
             Branch([Cotyledons(0.0, *start)]),
             Apex(-COTYLEDON_DAYS, 0, 1, 0, State.VEGETATIVE, plant.leaves_before_truss),
             Position(),
@@ -112,7 +112,7 @@ class Development:
         buds = []
         for place in range(count):
             delay = plant.flower_interval * (place + chance.uniform(0, 0.9) if place else 0)
-            size = vigour * (1.07 - 0.16 * place / count) * chance.about_one(plant.variation)
+            size = vigour * (1.09 - 0.21 * place / count) * chance.about_one(plant.variation)
             if chance.random() > plant.fruit_set and (place or metamer.order):
                 size = 0.0
             age = metamer.age - BUD_DAYS - delay

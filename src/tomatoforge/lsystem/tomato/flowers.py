@@ -4,7 +4,7 @@ import numpy as np
 
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail
-from tomatoforge.lsystem.surfaces import Array, frames_about, mix, smoothstep, unit
+from tomatoforge.lsystem.surfaces import Array, floats, frames_about, mix, smoothstep, unit
 from tomatoforge.lsystem.tomato.individual import BUD_DAYS, FLOWER_DAYS, Individual
 from tomatoforge.lsystem.tomato.materials import petal_material, sepal_material
 from tomatoforge.lsystem.tomato.whorls import PARTS, ROWS, pedicel_meshes, whorl_mesh
@@ -29,7 +29,7 @@ class Flowers:
         grown = 0.2 + 0.8 * smoothstep(-1.4 * BUD_DAYS, 0, self.age)
         self.size = (0.0105 + 0.07 * plant.diameter) * grown * (0.9 + 0.2 * self.draws[0])
         self.bases, self.outward = placed.positions, placed.frames[:, 0]
-        axes = unit(self.outward + (1.1 * grown**2)[:, None] * np.float32(DOWN))
+        axes = unit(self.outward + (1.1 * grown**2)[:, None] * floats(DOWN))
         self.frames = frames_about(axes)
         self.centres = self.bases + (0.8 * self.outward + 0.5 * axes) * self.size[:, None]
 
@@ -42,7 +42,7 @@ class Flowers:
         withered = smoothstep(FLOWER_DAYS - 1.5, FLOWER_DAYS + 1.5, self.age)
         opened = smoothstep(-2, 0.7, self.age)
         yellow = mix(mix(_BUD, _PETAL, smoothstep(-4, -0.5, self.age)), _WITHERED, withered)
-        green = np.float32(self.plant.stem_colour)
+        green = floats(self.plant.stem_colour)
         petal = self.size * (0.7 + 0.3 * opened) * (1 - 0.3 * withered)
         meshes = [
             self._whorl(detail, petal, 0.19, opened * (1 - 0.8 * withered) * 1.15, 0.0, yellow, organs),
@@ -50,7 +50,7 @@ class Flowers:
         if detail == "far":
             return meshes
         axes = self.frames[:, 2]
-        stations = np.float32([0, 0.25, 0.6, 0.75] if detail == "close" else [0, 0.3, 0.75])
+        stations = floats([0, 0.25, 0.6, 0.75] if detail == "close" else [0, 0.3, 0.75])
         widths = np.interp(stations, (0, 0.25, 0.6, 0.75), (0.11, 0.16, 0.09, 0.01))
         points = self.centres[:, None] + axes[:, None] * (self.size[:, None] * stations)[..., None]
         colour = mix(yellow, _STAMEN, opened * (1 - withered))[:, None]

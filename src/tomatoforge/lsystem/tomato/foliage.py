@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail
-from tomatoforge.lsystem.surfaces import Array, batch_mesh, mix, smoothstep, unit
+from tomatoforge.lsystem.surfaces import Array, batch_mesh, floats, mix, smoothstep, unit
 from tomatoforge.lsystem.tomato import blades as grids
 from tomatoforge.lsystem.tomato.blades import OUTLINES, POSES, Grid, blade_areas, blades
 from tomatoforge.lsystem.tomato.individual import Individual
@@ -59,7 +59,7 @@ class Foliage:
         usual = Chance.of(plant.seed, "leaf surface").randrange(3)
         healthy = (usual + (look > 0.75)) % 3
         self.material = np.where(worn > 0.42, np.where(look < 0.6, YELLOWING, SPOTTED), healthy)
-        green = np.float32(plant.leaf_colour) * mix((1.5, 1.3, 0.9), (1, 1, 1), smoothstep(2, 20, age))
+        green = floats(plant.leaf_colour) * mix((1.5, 1.3, 0.9), (1, 1, 1), smoothstep(2, 20, age))
         green *= (shade * (0.9 + 0.2 * light))[:, None] * mix((0.9, 1, 1.1), (1.1, 1, 0.9), tint)
         self.colour = mix(green, (0.3, 0.3, 0.035), 0.7 * smoothstep(0.3, 1.1, worn))
         self.edge_colour = mix(self.colour, (0.26, 0.17, 0.05), smoothstep(0.55, 1.0, worn))
@@ -81,7 +81,7 @@ class Foliage:
         return float(self._place(vertices, highest, self.frames[highest])[..., 2].max())
 
     def dodge(self, centres: Array, radii: Array) -> None:
-        """Swing leaflets out of the spheres (n, 3), (n,) that they cut, where some small turn does it."""
+        """Swing leaflets out of the spheres (n, 3), (n,) that they cut; those that stay stuck are stunted."""
         if not len(centres):
             return
         spheres, radii = KDTree(centres), np.append(radii, 0)
@@ -99,6 +99,7 @@ class Foliage:
             still = cuts(stuck, turned)
             self.frames[stuck[~still]] = turned[~still]
             stuck = stuck[still]
+        self.length[stuck] *= 0.3
 
     def meshes(self, detail: Detail, organs: Array) -> list[Mesh]:
         """organs: (n,) each leaflet's row in the plant's table."""

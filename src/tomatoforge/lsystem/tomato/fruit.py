@@ -4,10 +4,11 @@ import numpy as np
 
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail
-from tomatoforge.lsystem.surfaces import Array, batch_mesh, frames_about, grid_faces, smoothstep, unit
+from tomatoforge.lsystem.surfaces import Array, batch_mesh, floats, frames_about, grid_faces, smoothstep, unit
 from tomatoforge.lsystem.tomato.hanging import Hanging
 from tomatoforge.lsystem.tomato.individual import Individual
 from tomatoforge.lsystem.tomato.materials import (
+    BLEMISHED_SKIN,
     DULL_SKIN,
     PLAIN_SKIN,
     STRIPED_SKIN,
@@ -32,7 +33,7 @@ class Fruits:
         self.ids = np.array([m.organ for m in modules], np.int64)
         self.diameter = np.array([plant.fruit_diameter(m.age, m.size) for m in modules], np.float32)
         self.ripening = np.array([plant.ripening(m.age) for m in modules], np.float32)
-        self.draws = uniforms(plant.seed, "fruit", self.ids, 12)
+        self.draws = uniforms(plant.seed, "fruit", self.ids, 13)
         self.filled = np.minimum(self.diameter / plant.diameter, 1)
         self.ribbing = plant.ribbing * (0.5 + 0.8 * self.draws[0])
         self.elongation = plant.elongation * (0.95 + 0.1 * self.draws[1])
@@ -43,16 +44,17 @@ class Fruits:
 
         # The pedicel leaves the rachis straight, and bends at its joint under the fruit's weight.
         self.bases, self.outward = placed.positions, placed.frames[:, 0]
-        weight = (0.25 + (0.4 + 18 * self.diameter) * self.filled * (0.4 + self.draws[3]))[:, None]
-        axes = -unit(self.outward + weight * np.float32(DOWN))
+        weight = (0.25 + (0.3 + 28 * self.diameter) * self.filled * (0.4 + self.draws[3]))[:, None]
+        tilt = 0.9 * weight * (uniforms(plant.seed, "tilt", self.ids, 3).T - 0.5)
+        axes = -unit(self.outward + tilt + weight * floats(DOWN))
         joints = self.bases + 0.6 * self.pedicel[:, None] * self.outward
         radius = self.diameter / 2
-        self.top = radius * self._profile(np.float32([np.pi]))[1][:, 0]
+        self.top = radius * self._profile(floats([np.pi]))[1][:, 0]
         centres = joints - axes * (0.4 * self.pedicel + radius * self.elongation)[:, None]
         # Full shoulders and lumps stand a little proud of the spheroid.
         out, height = self._profile(np.linspace(0, np.pi, 17))
         proud = np.hypot(out, height / self.elongation[:, None]).max(axis=1)
-        bound = radius * (proud - 0.01 + 0.04 * self.ribbing)
+        bound = radius * (proud - 0.01 + 0.045 * np.sqrt(self.ribbing))
         hanging = Hanging(centres, axes, bound, bound * self.elongation)
         hanging.settle(joints, stalks, stems)
         self.centres, self.frames = hanging.centres, frames_about(hanging.axes)
@@ -112,7 +114,7 @@ class Fruits:
         swell = (
             1
             - 0.17 * ribbing * (crease - 0.25) * fade * (segments > 12)
-            + (0.008 + 0.035 * ribbing) * lumps * out
+            + (0.008 + 0.04 * np.sqrt(ribbing)) * lumps * out
         )
         # A coarse mesh is widened so that its faces straddle the true surface.
         swell *= (self.diameter[chosen] / 2 * (1 + 2.6 / segments**2))[:, None, None]
@@ -136,9 +138,10 @@ class Fruits:
         faces = grid_faces(rows, segments + 1)
         ring, upper = faces[:, 0] // (segments + 1), np.arange(len(faces)) % 2 == 1
         faces = faces[~np.where(upper, ring == rows - 2, ring == 0)]  # these collapse at the poles
-        finish = DULL_SKIN if Chance.of(self.plant.seed, "finish").random() < 0.35 else PLAIN_SKIN
+        finish = DULL_SKIN if Chance.of(self.plant.seed, "finish").random() < 0.3 else PLAIN_SKIN
         is_striped = (self.plant.unripe_colour == "striped") & (self.ripening[chosen] < 0.5)
-        material = np.where(is_striped, STRIPED_SKIN, finish)
+        is_blemished = (self.draws[12, chosen] < 0.3 * self.plant.wear) & (self.filled[chosen] > 0.8)
+        material = np.select([is_striped, is_blemished], [STRIPED_SKIN, BLEMISHED_SKIN], finish)
         normals = unit(normals)[:, :, closed] @ frames
         return batch_mesh(
             vertices, normals, uvs, colours[:, :, closed], faces, organs[chosen], fruit_materials(), material
@@ -150,7 +153,11 @@ class Fruits:
         along = np.linspace(0, 1, ROWS[detail], dtype=np.float32)
         length = plant.sepal * (0.6 + 0.4 * self.filled)[:, None, None] * (0.8 + 0.4 * own[:, 0])
         # Sepals clasp a young fruit, lie on a filling one, and curl back from a ripe one.
-        lift = (plant.sepal_lift + 0.25 * self.ripeness[:, None, None] + 0.9 * (own[:, 1] - 0.5)) * 2.3 - 0.3
+        lift = (
+            (plant.sepal_lift + 0.25 * self.ripeness[:, None, None] + 0.9 * (own[:, 1] - 0.5)) * 2.3
+            + 2 * self.hollow[:, None, None]
+            - 0.3
+        )
         opened = smoothstep(0.1, 0.55, self.filled)[:, None, None]
         mean_slope = ((-0.25 + 0.5 * lift * along**1.5) * opened - 0.9 * along * (1 - opened)).astype(
             np.float32
@@ -161,7 +168,7 @@ class Fruits:
         skin = self._profile(polar.reshape(count, PARTS * len(along)))[1].reshape(out.shape) * radius
         skin += 0.0005 + 0.03 * radius - self.top[:, None, None]
         height = np.where(out < 1.05 * radius, np.maximum(height, skin), height)
-        colour = np.float32(plant.leaf_colour) * 0.45 + np.float32(plant.stem_colour) * 0.4
+        colour = floats(plant.leaf_colour) * 0.45 + floats(plant.stem_colour) * 0.4
         spin = self.draws[11, :, None, None] * 7 + (own[:, 2] - 0.5) * (0.3 + 0.7 * along**2)
         width = (0.0008 + 0.08 * length).astype(np.float32)
         return whorl_mesh(

@@ -26,7 +26,7 @@ class Hanging:
         for pull in (0.5, 0.0):
             self._separate(stalks, rounds=1)
             towards = unit(pivots - self.centres)
-            self.axes = unit(self.axes + 2 * towards)
+            self.axes = unit(self.axes + 0.45 * towards)
             self.centres += pull * (pivots - tether * towards - self.centres)
         if not self._separate(stalks, rounds=4):
             self._separate(stems, rounds=10)

@@ -45,7 +45,7 @@ class Interpretation:
 
     def _stem_radius(self, part: Part) -> float:
         thickening = 0.22 + 0.78 * sigmoid(0.2 + part.age / 26)
-        seedling = min(0.4 + 0.06 * part.number + part.age / 90, 1.0)
+        seedling = min(0.2 + ((part.age + part.number * self.plant.plastochron) / 48) ** 1.7, 1.0)
         return self.plant.stem_radius * thickening * seedling * (1 + min(part.age, 150) / 900)
 
     def _stem_colour(self, age: float) -> Vector:
@@ -84,7 +84,7 @@ class Interpretation:
         juvenile = min(0.22 + 0.1 * leaf.number, 1.0)
         length = plant.leaf_length * juvenile * chance.about_one(plant.variation)
         ids = (leaf.id(Slot.PETIOLE), leaf.id(Slot.BLADE))
-        opening = Pitch(angle * (0.3 + 0.7 * sigmoid(0.15 + leaf.age / LEAF_DAYS)))
+        opening = Pitch(angle * (0.3 + 0.7 * sigmoid(1.15 - juvenile + leaf.age / LEAF_DAYS)))
         modules = [Branch([opening, *compound_leaf(plant, ids, leaf.age, length, 0.6 * radius)])]
         if has_shoot and leaf.age > _SHOOT_DELAY_DAYS:
             ids = (leaf.id(Slot.SHOOT_STALK), leaf.id(Slot.SHOOT_BLADE))
@@ -133,6 +133,8 @@ class Interpretation:
             Roll(chance.gauss(0, 25)),
             Tropism(DOWN, 0.06 + sag * chance.uniform(0.1, 0.28)),
         ]
+        stub = [Pen(truss.id(Slot.PEDUNCLE), colour, 0.55 * radius), Forward(0.007, 0.5 * radius)]
+        stub += [Pen(truss.id(Slot.PEDUNCLE), _SCAR), Forward(0.002, 0.75 * radius), Forward(0.0003, 0)]
         branches = min(chance.choice(plant.cultivar.trusses.branches), len(truss.flowers))
         for branch in range(branches):
             flowers = truss.flowers[branch::branches]
@@ -142,12 +144,6 @@ class Interpretation:
                 stretched = sigmoid(0.42 + flower.age / 30)
                 step = plant.spacing * chance.about_one(plant.variation) * stretched
                 is_gone = flower.state is State.INACTIVE or (not flower.size and flower.age > _WITHERED_DAYS)
-                stub = [Pen(truss.id(Slot.PEDUNCLE), colour, 0.55 * radius), Forward(0.007, 0.5 * radius)]
-                stub += [
-                    Pen(truss.id(Slot.PEDUNCLE), _SCAR),
-                    Forward(0.002, 0.75 * radius),
-                    Forward(0.0003, 0),
-                ]
                 rachis += [
                     Forward(
                         step * (1.8 if branches > 1 and not i else 1),

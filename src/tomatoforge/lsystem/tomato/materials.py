@@ -8,11 +8,11 @@ import numpy as np
 from tomatoforge.core.seeds import stream
 from tomatoforge.lsystem.mesh import TEXTURE_SIZE, Material, Texture
 from tomatoforge.lsystem.noise import make_texture, specks, tileable_noise
-from tomatoforge.lsystem.surfaces import Array, mix, smoothstep
+from tomatoforge.lsystem.surfaces import Array, floats, mix, smoothstep
 from tomatoforge.lsystem.tomato.blades import TOOTH, ray, reach, to_uv
 
 SMOOTH, PUCKERED, GLOSSY, YELLOWING, SPOTTED = range(5)
-PLAIN_SKIN, STRIPED_SKIN, DULL_SKIN = range(3)
+PLAIN_SKIN, STRIPED_SKIN, DULL_SKIN, BLEMISHED_SKIN = range(4)
 
 
 @cache
@@ -36,7 +36,7 @@ def stem_material() -> Material:
     grooves, hairs = tileable_noise("grooves", (7, 1.5), 3), specks("hairs", (45, 110), 1.3)
     blotches = smoothstep(0.6, 2.2, tileable_noise("blotches", (3, 4), 3))
     albedo = mix((1, 1, 1), (0.85, 0.68, 0.75), blotches) * (1 + 0.09 * grooves)[..., None]
-    albedo += hairs[..., None] * np.float32([0.45, 0.35, 0.9])
+    albedo += hairs[..., None] * floats([0.45, 0.35, 0.9])
     return Material("stem", roughness=0.55, texture=make_texture(albedo, 0.0045 * grooves + 0.001 * hairs))
 
 
@@ -55,18 +55,25 @@ def fruit_materials() -> tuple[Material, ...]:
     """u runs round the fruit, and v from the blossom end to the stalk."""
     dots, cloud = specks("dots", (95, 60), 1.5), tileable_noise("cloud", (9, 3), 4)
     dimples = 0.00004 * tileable_noise("dimples", (24, 12), 2)
-    plain = (1 + 0.03 * cloud)[..., None] + dots[..., None] * np.float32([0.1, 0.16, 0.2])
     v = np.linspace(0, 1, TEXTURE_SIZE)[:, None]
+    # Pale lines over the inner walls radiate from the blossom end, and veins show through the skin.
+    star = smoothstep(0.5, 1.7, tileable_noise("star", (16, 0.5))) * smoothstep(0.55, 0.05, v)
+    veins = tileable_noise("fruit veins", (34, 4), 2) * np.sin(np.pi * v)
+    pale = 0.6 * dots + 0.9 * star + 0.16 * veins + 0.2 * cloud
+    plain = 1 + pale[..., None] * floats([0.17, 0.24, 0.32])
+    # Corky rings on the shoulders, and small scars.
+    cork = specks("cracks", (5, 70), 1.1) * smoothstep(0.66, 0.85, v) + specks("scars", (34, 20), 2.5)
     streaks = tileable_noise("streaks", (13, 1.2), 2) + 0.55 * tileable_noise("net", (50, 22))
     stripes = smoothstep(-0.9, 1.1, streaks) * smoothstep(0.05, 0.6, v)
     dust = smoothstep(-1, 3, tileable_noise("dust", (5, 3), 6))
     skins = {
-        "fruit_plain": (0.22, plain),
-        "fruit_striped": (0.26, plain * mix((1, 1, 1), (0.56, 0.7, 0.5), stripes)),
-        "fruit_dull": (0.36, plain + dust[..., None] * np.float32([0.1, 0.13, 0.3])),
+        "fruit_plain": (0.18, plain),
+        "fruit_striped": (0.22, plain * mix((1, 1, 1), (0.56, 0.7, 0.5), stripes)),
+        "fruit_dull": (0.32, plain + dust[..., None] * floats([0.1, 0.13, 0.3])),
+        "fruit_blemished": (0.26, plain * mix((1, 1, 1), (0.6, 0.5, 0.7), np.minimum(cork, 1))),
     }
     return tuple(
-        Material(name, roughness=roughness, texture=make_texture(albedo, dimples))
+        Material(name, roughness=roughness, specular=0.05, texture=make_texture(albedo, dimples))
         for name, (roughness, albedo) in skins.items()
     )
 
@@ -74,7 +81,7 @@ def fruit_materials() -> tuple[Material, ...]:
 def _leaf_texture(look: int) -> Texture:
     veins, from_veins, net, from_net = _venation(look % 2)
     mottle = tileable_noise(f"mottle {look}", 5, 4)
-    albedo = (1 + 0.035 * tileable_noise("grain", 90))[..., None] + mottle[..., None] * np.float32(
+    albedo = (1 + 0.035 * tileable_noise("grain", 90))[..., None] + mottle[..., None] * floats(
         [0.11, 0.07, 0.02]
     )
     if look == YELLOWING:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tomatoforge.lsystem.surfaces import Array, mix, smoothstep
+from tomatoforge.lsystem.surfaces import Array, floats, mix, smoothstep
 from tomatoforge.lsystem.tomato.individual import Individual
 from tomatoforge.lsystem.variation import Chance
 
@@ -20,7 +20,7 @@ _RIPE = {
     "pink": ((0.56, 0.38, 0.13), (0.7, 0.22, 0.1), (0.64, 0.085, 0.06), (0.52, 0.04, 0.042)),
     "orange": ((0.55, 0.44, 0.06), (0.72, 0.36, 0.03), (0.78, 0.24, 0.015), (0.76, 0.18, 0.01)),
     "yellow": ((0.52, 0.5, 0.08), (0.68, 0.54, 0.05), (0.78, 0.52, 0.025), (0.8, 0.45, 0.015)),
-    "dark": ((0.22, 0.19, 0.04), (0.24, 0.1, 0.028), (0.19, 0.04, 0.02), (0.12, 0.022, 0.016)),
+    "dark": ((0.26, 0.19, 0.03), (0.3, 0.11, 0.018), (0.25, 0.048, 0.012), (0.17, 0.026, 0.009)),
 }
 _TURNS = (-0.55, 0.0, 0.35, 0.95, 2.2)  # local maturity of green and of the four colours above
 
@@ -32,11 +32,9 @@ def skin_colours(plant: Individual, ripening: Array, area: Array, streaks: Array
     streaks: (n, rows, columns) about ±1, which makes the front of colour uneven. light: (n,) from 0 to 1.
     """
     chance = Chance.of(plant.seed, "skin")
-    tint = np.float32([chance.uniform(0.85, 1.15), 1, chance.uniform(0.7, 1.25)]) * chance.uniform(0.85, 1.12)
-    body, shoulder = np.float32(_UNRIPE[plant.unripe_colour]) * tint
-    ripe = np.float32(_RIPE[plant.ripe_colour]) * np.float32(
-        [1, chance.uniform(0.8, 1.25), chance.uniform(0.8, 1.3)]
-    )
+    tint = floats([chance.uniform(0.85, 1.15), 1, chance.uniform(0.7, 1.25)]) * chance.uniform(0.85, 1.12)
+    body, shoulder = floats(_UNRIPE[plant.unripe_colour]) * tint
+    ripe = floats(_RIPE[plant.ripe_colour]) * floats([1, chance.uniform(0.8, 1.25), chance.uniform(0.8, 1.3)])
     evenness = chance.uniform(0.35, 0.65)
     ripening = ripening[:, None, None]
     height = area[:, None] + 0.4 * streaks * (area * (1 - area))[:, None]

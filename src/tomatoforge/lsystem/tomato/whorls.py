@@ -4,12 +4,13 @@ import numpy as np
 
 from tomatoforge.lsystem.mesh import Material, Mesh
 from tomatoforge.lsystem.plant import Detail
-from tomatoforge.lsystem.surfaces import Array, batch_mesh, grid_faces, grid_normals, norm
+from tomatoforge.lsystem.surfaces import Array, batch_mesh, floats, grid_faces, grid_normals, norm
 from tomatoforge.lsystem.tomato.individual import Individual, blend
 from tomatoforge.lsystem.tomato.materials import stem_material
 from tomatoforge.lsystem.tubes import Paths, sweep
 
 PARTS = 5
+_JOINT = 1.6  # how much wider a pedicel is at its pale, swollen joint
 ROWS = {"close": 6, "near": 3, "far": 2}  # along a sepal or petal
 
 
@@ -32,7 +33,7 @@ def whorl_mesh(
     """
     rows = out.shape[-1]
     along = np.linspace(0, 1, rows, dtype=np.float32)
-    across = np.float32([1, 0, -1] if detail == "close" else [1, -1])
+    across = floats([1, 0, -1] if detail == "close" else [1, -1])
     taper = np.interp(along, (0, 0.25, 0.6, 1), (0.85 if rows > 2 else 1.3, 1, 0.62, 0.04)).astype(np.float32)
     aside = (half_width * taper)[..., None] * across
     angle = (spin + np.arange(PARTS)[:, None] * 2 * np.pi / PARTS).astype(np.float32)[..., None]
@@ -69,13 +70,13 @@ def pedicel_meshes(
         elbow = (bow + 2 * joints + bases) / 4
         points = [bases, (bases + bow + elbow) / 3, (elbow + joints) / 2, joints]
         points += [joints + (ends - joints) * share for share in (0.25, 0.75, 1.05)]
-        widths, sides = [1.15, 0.95, 1.0, 1.6, 1.05, 1.2, 2.1], 6
+        widths, sides = [1.15, 0.95, 1.0, _JOINT, 1.05, 1.2, 2.1], 6
     elif detail == "near":
         points, widths, sides = [bases, joints, ends], [1.0, 1.3, 1.3], 4
     else:
-        points, widths, sides = [bases, ends], [1.1, 1.1], 2
-    widths_ = np.float32(widths)
-    green = np.float32(blend(plant.stem_colour, plant.leaf_colour, 0.3))
-    colours = green * np.where(widths_[:, None] == np.float32(1.6), np.float32([1.35, 1.2, 0.9]), 1)
-    paths = Paths.of(np.stack(points, axis=1), radius[:, None] * widths_, colours, organs)
-    return [sweep(paths, max(sides, 3), stem_material(), stretch=4)]
+        points, widths, sides = [bases, ends], [1.1, 1.1], 3
+
+    green = floats(blend(plant.stem_colour, plant.leaf_colour, 0.3))
+    colours = green * floats([(1.35, 1.2, 0.9) if width == _JOINT else (1, 1, 1) for width in widths])
+    paths = Paths.of(np.stack(points, axis=1), radius[:, None] * widths, colours, organs)
+    return [sweep(paths, sides, stem_material(), stretch=4)]
