@@ -108,6 +108,8 @@ def test_yolo_boxes_of_one_class_and_of_plants(stored, tmp_path):
         [label.box for label in fruit], [label.box for label in drawn_frame(0).fruit], atol=1e-3
     )
     assert {label.ripeness_class for label in fruit} == {None}
+    large = open_dataset(export(stored, "yolo", tmp_path / "large", min_size=18)).read(0).fruit
+    assert [label.ripeness_class for label in large] == ["fully_ripened"]
     plants = open_dataset(export(stored, "yolo", tmp_path / "plants", objects="plant")).read(0)
     assert np.array_equal(plants.plant_instance == 2, drawn_frame(0).plant_instance == 1000)
 

@@ -231,7 +231,7 @@ def test_napari_label_images_give_trees_with_a_site(tmp_path, place):
         save_image(tmp_path / f"images/{name}.jpg")
         (tmp_path / "labels").mkdir(exist_ok=True)
         (tmp_path / place.format(name)).write_bytes(cv2.imencode(".tif", values)[1])
-    save_text(tmp_path / "sites.csv", "photo,site\r\nA.jpg,Angers\r\nb,Laimburg\r\n", "utf-8-sig")
+    save_text(tmp_path / "sites.csv", "Photo; Site\r\nA.jpg;Angers\r\nb;Laimburg\r\n", "utf-8-sig")
     dataset = open_dataset(tmp_path, instances="plant")
     frame = dataset.read(0)
     assert [other.site for other in dataset] == ["Angers", "Laimburg"]

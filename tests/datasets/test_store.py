@@ -22,11 +22,11 @@ from tomatoforge.datasets.store.schema import SCHEMA
 
 
 def test_lossless_frames_come_back_exactly_in_any_order(tmp_path):
-    frames = [drawn_frame(number, scene=3) for number in range(11)]
-    write_dataset(tmp_path, {"train": iter(frames)}, lossless=True, frames_per_shard=9)
+    frames = [drawn_frame(number, scene=3) for number in range(45)]
+    write_dataset(tmp_path, {"train": iter(frames)}, lossless=True, frames_per_shard=41)
     dataset = pickle.loads(pickle.dumps(open_dataset(tmp_path)))
     assert list(dataset.ids) == [frame.id for frame in frames]
-    for index in (10, 0, 4, 8, 9, -1):
+    for index in (42, 0, 5, 40, 41, -1):
         assert_same_frame(dataset.read(index), frames[index])
     assert pq.ParquetFile(tmp_path / "data/train/000000.parquet").metadata.row_group(0).num_rows <= 8
 

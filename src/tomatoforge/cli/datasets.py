@@ -43,11 +43,21 @@ def export(
     ripeness: Annotated[bool, typer.Option(help="COCO and YOLO: a class for each stage of ripeness.")] = True,
     boxes: Annotated[bool, typer.Option("--boxes", help="YOLO: boxes instead of polygons.")] = False,
     objects: Annotated[Literal["fruit", "plant"], typer.Option(help="YOLO: what a row describes.")] = "fruit",
+    min_size: Annotated[int, typer.Option(min=0, help="YOLO: leave out objects under this many pixels.")] = 0,
 ) -> None:
     """Convert a dataset to another format."""
     from tomatoforge import datasets
 
-    datasets.export(dataset, format, out, lossless=lossless, ripeness=ripeness, boxes=boxes, objects=objects)
+    datasets.export(
+        dataset,
+        format,
+        out,
+        lossless=lossless,
+        ripeness=ripeness,
+        boxes=boxes,
+        objects=objects,
+        min_size=min_size,
+    )
     typer.echo(f"Wrote {out}")
 
 

@@ -9,7 +9,7 @@ from tomatoforge.datasets.exports.coco import export_coco
 from tomatoforge.datasets.exports.entries import map_entries
 from tomatoforge.datasets.exports.hdf5 import export_hdf5
 from tomatoforge.datasets.exports.png import export_png
-from tomatoforge.datasets.exports.yolo import export_yolo
+from tomatoforge.datasets.exports.yolo import YoloRows, export_yolo
 from tomatoforge.datasets.manifest import Layout, Manifest
 from tomatoforge.datasets.opening import locate, open_splits
 from tomatoforge.datasets.staging import staged_folder
@@ -25,16 +25,18 @@ def export(
     ripeness: bool = True,
     boxes: bool = False,
     objects: Literal["fruit", "plant"] = "fruit",
+    min_size: int = 0,
 ) -> Path:
     """Stream `dataset` into `out`, a new or empty folder, and return it. A failed export leaves nothing.
 
     `lossless` makes PNG of pictures that would be encoded as JPEG. Without `ripeness`, COCO and YOLO
-    have a single class of fruit. YOLO's rows describe `objects`, as polygons unless `boxes` is set.
+    have a single class of fruit. YOLO's rows describe the `objects` of at least `min_size` pixels across,
+    as polygons unless `boxes` is set.
     """
     if format not in get_args(Layout):
         raise TomatoforgeError(f"there is no format '{format}'{suggestion(format, get_args(Layout))}")
-    if format != "yolo" and (boxes or objects != "fruit"):
-        raise TomatoforgeError("--boxes and --objects apply only to the format yolo")
+    if format != "yolo" and (boxes or min_size or objects != "fruit"):
+        raise TomatoforgeError("--boxes, --objects and --min-size apply only to the format yolo")
     parts = open_splits(locate(dataset))
     first = parts[0]
     if format == "parquet":
@@ -56,7 +58,7 @@ def export(
             case "coco":
                 export_coco(parts, folder, lossless, ripeness)
             case "yolo":
-                export_yolo(parts, folder, lossless, ripeness, objects, boxes)
+                export_yolo(parts, folder, lossless, YoloRows(objects, ripeness, boxes, min_size))
             case "hdf5":
                 export_hdf5(parts, folder)
         Manifest(

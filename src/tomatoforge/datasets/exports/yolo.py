@@ -1,6 +1,7 @@
 """The layout that Ultralytics trains from."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +20,19 @@ from tomatoforge.datasets.masks import box_around, box_window, instance_boxes
 _PADDING_GREY = 114  # what YOLO trainers pad pictures with
 
 
-def export_yolo(
-    parts: Sequence[Dataset], folder: Path, lossless: bool, ripeness: bool, kind: str, boxes: bool
-) -> None:
-    """`kind` is "fruit" or "plant". Rows are polygons unless `boxes` is set or the dataset has no masks."""
+@dataclass(frozen=True)
+class YoloRows:
+    kind: str  # "fruit" or "plant"
+    ripeness: bool  # a class for each stage
+    boxes: bool  # instead of polygons, even where there are masks
+    min_size: int  # pixels along a box's longer side
+
+
+def export_yolo(parts: Sequence[Dataset], folder: Path, lossless: bool, wanted: YoloRows) -> None:
+    kind = wanted.kind
     if kind not in parts[0].objects:
         raise TomatoforgeError(f"{parts[0].name} does not label each {kind}, so it has no rows for YOLO")
-    names = [*RIPENESS_CATEGORIES, "fruit"] if kind == "fruit" and ripeness else [kind]
+    names = [*RIPENESS_CATEGORIES, "fruit"] if kind == "fruit" and wanted.ripeness else [kind]
 
     def convert(entry: Entry) -> set[str]:
         split, frame = entry.dataset.split or UNDIVIDED, entry.frame
@@ -37,7 +44,7 @@ def export_yolo(
             save(folder / "images" / split / (entry.stem + picture_suffix(data)), data)
         else:
             entry.save_image(folder / "images" / split, lossless)
-        rows = list(_rows(frame, kind, ripeness, boxes))
+        rows = list(_rows(frame, wanted))
         lines = (f"{names.index(name)} {' '.join(map('{:.6f}'.format, values))}\n" for name, values in rows)
         save(folder / "labels" / split / f"{entry.stem}.txt", "".join(lines).encode())
         return {name for name, _ in rows}
@@ -65,18 +72,22 @@ def _unseparated(frame: Frame) -> NDArray[np.bool_]:
     return mask
 
 
-def _rows(frame: Frame, kind: str, ripeness: bool, boxes: bool) -> Iterator[tuple[str, list[float]]]:
+def _rows(frame: Frame, wanted: YoloRows) -> Iterator[tuple[str, list[float]]]:
     """Each object's class name and its coordinates from 0 to 1."""
-    if kind == "fruit":
-        objects = [(fruit_category(fruit, ripeness), fruit.instance, fruit.box) for fruit in frame.fruit]
+    if (kind := wanted.kind) == "fruit":
+        objects = [
+            (fruit_category(fruit, wanted.ripeness), fruit.instance, fruit.box) for fruit in frame.fruit
+        ]
     else:
         objects = [
             (kind, plant.instance, box_around(plant.box_centre, plant.box_half_extent))
             for plant in frame.plants
         ]
-    instances = None if boxes else getattr(frame, f"{kind}_instance")
+    instances = None if wanted.boxes else getattr(frame, f"{kind}_instance")
     visible = {} if instances is None else instance_boxes(instances)
     for name, instance, box in objects:
+        if max(box[2:]) < wanted.min_size:
+            continue
         if instances is None:
             left, top, width, height = _inside(box, frame)
             points = np.array([(left + width / 2, top + height / 2), (width, height)])

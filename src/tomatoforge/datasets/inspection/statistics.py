@@ -19,7 +19,7 @@ _SIZE, _DIAMETER, _RIPENESS, _HIDDEN = (
     "Occlusion (hidden share of the fruit)",
 )
 _BINS = {
-    _SIZE: np.geomspace(1, 4096, 25),
+    _SIZE: 2.0 ** np.arange(13),
     _DIAMETER: np.linspace(0, 120, 31),
     _RIPENESS: np.linspace(0, 1, 21),
     _HIDDEN: np.linspace(0, 1, 21),

@@ -145,7 +145,7 @@ def _labelled_photos(root: Path, pairs: Pairs, sites: Mapping[str, str]) -> list
         annotation = replace(
             annotation,
             split=annotation.split or (UNASSIGNED if has_splits else None),
-            site=next(listed, annotation.site),
+            site=next(listed, None) or annotation.site,
         )
         photos.append(LabelledPhoto(photo.stem if stems[photo.stem] == 1 else relative, photo, annotation))
     return photos
@@ -155,8 +155,15 @@ def _read_sites(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
     with reading(path):
-        rows = csv.DictReader(read_lines(path), skipinitialspace=True)
-        return {PureWindowsPath(row["photo"]).as_posix().casefold(): row["site"].strip() for row in rows}
+        header, *lines = read_lines(path) or [""]
+        delimiter = max(",;\t", key=header.count)
+        columns = [name.strip(' "').casefold() for name in header.split(delimiter)]
+        if not {"photo", "site"} <= {*columns}:
+            raise ValueError("its first line must name the columns photo and site")
+        rows = csv.DictReader(lines, columns, restval="", delimiter=delimiter, skipinitialspace=True)
+        return {
+            PureWindowsPath(row["photo"].strip()).as_posix().casefold(): row["site"].strip() for row in rows
+        }
 
 
 def _left_out(what: str, names: Collection[str]) -> Sequence[str]:

@@ -32,7 +32,8 @@ def write_card(folder: Path) -> None:
 
 
 def dataset_sheet(dataset: ParquetDataset) -> bytes:
-    return encode_picture(contact_sheet([dataset.read(index) for index in spread(len(dataset), _SHEET_ROWS)]))
+    frames = [dataset.read(index) for index in spread(len(dataset), _SHEET_ROWS)]
+    return encode_picture(contact_sheet(frames), quality=75)
 
 
 def dataset_card(dataset: ParquetDataset, source: str = "path/to/this/folder") -> Card:

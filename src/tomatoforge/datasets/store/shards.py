@@ -1,5 +1,6 @@
 """Shard files: `data/<split>/<number>.parquet`, each a scene, whole or absent."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,8 +20,8 @@ from tomatoforge.datasets.frame import Frame
 from tomatoforge.datasets.store.schema import SCHEMA
 from tomatoforge.datasets.threads import ordered_map
 
-# A shuffled read loads one group and parses the footer, which grows as groups shrink.
-ROWS_PER_GROUP = 4
+# A shuffled read loads one row group and parses the footer, which grows with the number of groups.
+_BEST_GROUPS, _MOST_ROWS_PER_GROUP = 32, 8
 MAX_SHARDS = 10**6  # their names have six digits
 
 
@@ -66,8 +67,9 @@ def count_rows(path: Path) -> int:
         return file.metadata.num_rows
 
 
-def write_shard(path: Path, frames: Iterable[Frame], lossless: bool = False) -> int:
-    """Stream `frames` into a shard, encoding beside their source, and return how many there were."""
+def write_shard(path: Path, frames: Iterable[Frame], most: int, lossless: bool = False) -> int:
+    """Stream up to `most` frames into a shard, encoding beside their source, and return how many."""
+    per_group = min(math.ceil(most / _BEST_GROUPS), _MOST_ROWS_PER_GROUP)
     rows, count = ordered_map(partial(_row, lossless=lossless), frames), 0
     options = {
         "compression": {"fruit.list.element.amodal": "zstd"},  # the images are compressed already
@@ -77,7 +79,7 @@ def write_shard(path: Path, frames: Iterable[Frame], lossless: bool = False) -> 
         "write_page_checksum": True,
     }
     with atomic_path(path) as hidden, pq.ParquetWriter(hidden, SCHEMA, **options) as writer:
-        while group := list(islice(rows, ROWS_PER_GROUP)):
+        while group := list(islice(rows, per_group)):
             writer.write_table(pa.Table.from_pylist(group, SCHEMA))
             count += len(group)
     return count

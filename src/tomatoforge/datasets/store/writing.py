@@ -54,7 +54,7 @@ def write_dataset(
             frames = noting_labels(source)
             for first in frames:
                 shard = chain([first], islice(frames, frames_per_shard - 1))
-                total += write_shard(staging / Shard(split, shards).name, shard, lossless)
+                total += write_shard(staging / Shard(split, shards).name, shard, frames_per_shard, lossless)
                 shards += 1
         if not total:
             raise TomatoforgeError("there are no frames to store")

@@ -60,7 +60,7 @@ class Job:
                     f"scene {task.shard.number} gave {count} frames instead of {task.frames}"
                 )
 
-        write_shard(path, frames(), self.lossless)
+        write_shard(path, frames(), task.frames, self.lossless)
 
 
 def scene_split(scene: int, validation_share: float) -> str:
