@@ -13,7 +13,8 @@ from tomatoforge.datasets import Frame, FruitLabel
 
 SIDE = 112
 NO_AUGMENTATION = {
-    **dict.fromkeys(["stretch", "rotation", "flip", "focus", "colour", "recolour", "blur", "sharpen", "noise", "jpeg"], 0),
+    **dict.fromkeys(("stretch", "rotation", "flip", "focus", "colour", "recolour"), 0),
+    **dict.fromkeys(("blur", "sharpen", "noise", "jpeg"), 0),
     "zoom": 1,
 }
 

@@ -70,7 +70,7 @@ def open_for(dataset: DatasetLike, preferred: Sequence[str]) -> Dataset:
 
 
 def _only_photos(folder: Path) -> bool:
-    """Whether nothing in the folder could be a label: no file of a label's type, and no masks beside photos."""
+    """Whether nothing in the folder could be a label, by its type or its name."""
     if not folder.is_dir():
         return False
     files = [path for path in folder.rglob("*") if not path.name.startswith(".") and path.is_file()]
@@ -100,7 +100,12 @@ def digest(dataset: Dataset, frames: int | None = None) -> str:
     sample = limited(dataset, frames)
 
     def of_frame(index: int) -> bytes:
-        frame = sample.read(index, LABELS)
+        try:
+            frame = sample.read(index, LABELS)
+        except TomatoforgeError:
+            if frames is None:
+                raise
+            return b""  # a sample is no check of the files; whatever needs this one will report it
         state = hashlib.sha256(repr(frame.fruit).encode())
         for array in (frame.image, frame.semantic, frame.fruit_instance):
             state.update(b"" if array is None else np.ascontiguousarray(array).data)

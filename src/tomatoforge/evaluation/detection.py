@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
-from scipy import ndimage
 
 from tomatoforge.core.ripeness import laboro_stage
 from tomatoforge.datasets import NOT_SEPARATED, Frame, FruitLabel
+from tomatoforge.datasets.masks import instance_rles, rle_box
 from tomatoforge.segmentation import Fruit
-from tomatoforge.segmentation.instances import COUNTED_SCORE, run_lengths
+from tomatoforge.segmentation.instances import COUNTED_SCORE
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 MOST_DETECTIONS = 100  # in a frame, as in COCO
@@ -35,21 +35,18 @@ class FruitScore:
 def score_fruit(found: Sequence[Fruit], frame: Frame) -> FruitScore:
     """`found` is sorted by falling score."""
     height, width = frame.image.shape[:2]
-    ranked, labels, overlaps = found[:MOST_DETECTIONS], list(frame.fruit), {}
+    ranked, labels = found[:MOST_DETECTIONS], list(frame.fruit)
+    overlaps: dict[str, tuple[list, list]] = {}
     if frame.fruit_instance is None:
-        boxes, crowds = [label.box for label in labels], 0
+        boxes = [*(label.box for label in labels), *frame.crowd_boxes]
     else:
-        areas = {v: area for v, area in enumerate(ndimage.find_objects(frame.fruit_instance), 1) if area}
-        masks = [
-            run_lengths(frame.fruit_instance[area] == value, area[1].start, area[0].start, height, width)
-            for value, area in areas.items()
-        ]
-        boxes, crowds = [coco_mask.toBbox(mask) for mask in masks], int(NOT_SEPARATED in areas)
-        described = {label.instance: label for label in labels}
-        labels = [described.get(v, FruitLabel(v, v, (0, 0, 0, 0))) for v in areas if v != NOT_SEPARATED]
+        rles = instance_rles(frame.fruit_instance)  # by rising value, so a crowd comes last
+        masks, described = list(rles.values()), {label.instance: label for label in labels}
+        boxes = [rle_box(mask) for mask in masks]
+        labels = [described.get(v, FruitLabel(v, v, (0, 0, 0, 0))) for v in rles if v != NOT_SEPARATED]
         overlaps["mask"] = [fruit.rle(height, width) for fruit in ranked], masks
     overlaps["box"] = [list(map(float, fruit.box)) for fruit in ranked], [list(map(float, b)) for b in boxes]
-    is_crowd = [0] * len(labels) + [1] * crowds
+    is_crowd = [0] * len(labels) + [1] * (len(boxes) - len(labels))
     matches = {
         kind: _matches(np.reshape(coco_mask.iou(ours, true, is_crowd), (len(ours), len(true))), len(labels))
         for kind, (ours, true) in overlaps.items()
@@ -85,7 +82,7 @@ def _matches(ious: NDArray[np.float64], singles: int) -> list[list[int]]:
 
 def summary(frames: Sequence[FruitScore], weights: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
     """Each measure for each row of the (resamples, frames) `weights`."""
-    scores = {}
+    scores: dict[str, NDArray[np.float64]] = {}
     for kind in ("mask", "box"):
         if all(kind in frame.matches for frame in frames):
             precision = _average_precision(frames, kind, weights)
@@ -109,11 +106,13 @@ def _average_precision(
     matches = np.concatenate([frame.matches[kind] for frame in frames], 1)[:, order]
     truths = weights @ [frame.true_count for frame in frames]
     result = np.full((len(weights), len(THRESHOLDS)), np.nan)
+    hit, tried, levels = matches >= 0, matches != IGNORED, np.linspace(0, 1, 101)
+    precision = np.zeros((len(THRESHOLDS), len(owner) + 1))  # the last is for recalls that are never reached
     for row in np.flatnonzero(truths):
         drawn = weights[row, owner]
-        hits, tries = np.cumsum(drawn * (matches >= 0), 1), np.cumsum(drawn * (matches != IGNORED), 1)
-        precision = np.pad(hits / np.maximum(tries, 1), ((0, 0), (0, 1)))
+        hits = np.cumsum(drawn * hit, 1)
+        precision[:, :-1] = hits / np.maximum(np.cumsum(drawn * tried, 1), 1)
         envelope = np.maximum.accumulate(precision[:, ::-1], 1)[:, ::-1]
-        for level, recall in enumerate(hits / truths[row]):
-            result[row, level] = envelope[level, np.searchsorted(recall, np.linspace(0, 1, 101))].mean()
+        reached = np.array([recall.searchsorted(levels) for recall in hits / truths[row]])
+        result[row] = np.take_along_axis(envelope, reached, 1).mean(1)
     return result

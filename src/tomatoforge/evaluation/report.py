@@ -57,9 +57,15 @@ def write_report(
     comparisons: Sequence[Comparison],
     notes: Sequence[str],
 ) -> None:
-    write_csv(out / "scores.csv", ["table", "dataset", "model", "measure", "value", "low", "high"], _score_rows(tables))
     write_csv(
-        out / "frames.csv", ["dataset", "model", "frame", "class", "tp", "fp", "fn", "iou"], _frame_rows(datasets, runs)
+        out / "scores.csv",
+        ["table", "dataset", "model", "measure", "value", "low", "high"],
+        _score_rows(tables),
+    )
+    write_csv(
+        out / "frames.csv",
+        ["dataset", "model", "frame", "class", "tp", "fp", "fn", "iou"],
+        _frame_rows(datasets, runs),
     )
     write_csv(
         out / "comparisons.csv",
@@ -78,7 +84,7 @@ def write_report(
     )
 
 
-def _score_rows(tables: Sequence[Table]) -> Iterator[list[object]]:
+def _score_rows(tables: Sequence[Table]) -> Iterator[Sequence[object]]:
     for table in tables:
         for model, row in table.rows.items():
             start = [table.kind, table.dataset, model]
@@ -86,7 +92,7 @@ def _score_rows(tables: Sequence[Table]) -> Iterator[list[object]]:
             yield from ([*start, name, counts[model], None, None] for name, counts in table.counts.items())
 
 
-def _frame_rows(datasets: Mapping[str, Dataset], runs: Mapping[str, Runs]) -> Iterator[list[object]]:
+def _frame_rows(datasets: Mapping[str, Dataset], runs: Mapping[str, Runs]) -> Iterator[Sequence[object]]:
     for name, dataset in datasets.items():
         for model, run in runs[name].items():
             for frame in run.frames:

@@ -16,6 +16,7 @@ from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.seeds import stream
 from tomatoforge.core.settings import Settings, validate
+from tomatoforge.segmentation.attention import ATTENTION
 from tomatoforge.segmentation.compact_head import QUERY_SIZE, TEXT_GAIN, CompactHead
 from tomatoforge.segmentation.pretrained import PretrainedSegmenter, blend_into, from_pretrained, load_network
 from tomatoforge.segmentation.prompts import Prompts, phrase_classes
@@ -27,6 +28,7 @@ HEAD_FILE = "head.safetensors"
 
 class CompactArchitecture(Settings):
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A BERT, by its Hub id or folder."""
     feature_blocks: tuple[int, ...] = Field((-7, -5, -3, -1), min_length=1)
     """The encoder blocks that the head reads; −1 is the last."""
     width: int = Field(128, ge=8)
@@ -53,7 +55,6 @@ class Compact(PretrainedSegmenter):
         self.feature_blocks = {block % depth for block in blocks}
         self.multiple = config.patch_size
         self.encoder_frozen = False
-        self.is_new = folder is None
         if folder is None:
             self._build_head(self._embed(_phrases(record)))
             for head in (self.head, self.anchor):
@@ -131,14 +132,14 @@ class Compact(PretrainedSegmenter):
     def _embed(self, phrases: list[str]) -> Tensor:
         """(phrases, text size) unit vectors: the mean over each phrase's tokens."""
         source = self.architecture.text_encoder
-        tokens = from_pretrained(transformers.AutoTokenizer, source)(
+        tokens = from_pretrained(transformers.BertTokenizer, source)(
             phrases, padding=True, return_tensors="pt"
         )
-        states = load_network(transformers.AutoModel, source)(**tokens).last_hidden_state
+        states = load_network(transformers.BertModel, source)(**tokens).last_hidden_state
         return functional.normalize((states * tokens["attention_mask"].unsqueeze(2)).sum(1))
 
     def _load_network(self, source: str) -> Any:
-        return load_network(transformers.Dinov2Model, source)
+        return load_network(transformers.Dinov2Model, source, attn_implementation=ATTENTION)
 
     def _blocks(self) -> tuple[str, int]:
         return r"encoder\.layer", self.network.config.num_hidden_layers
@@ -164,7 +165,7 @@ def _aim_phrases(
 
     MiniLM puts "tomato leaf" nearer to "tomato" than to "foliage", and a short run cannot unlearn that.
     """
-    aims = {}
+    aims: dict[str, Tensor] = {}
     for name, group in (*record.prompts.items(), ("", record.negatives)):
         known = [learnt[phrase] for phrase in group if phrase in learnt]
         fresh = torch.from_numpy(stream("query", name).normal(0, 0.35, QUERY_SIZE)).float()

@@ -10,11 +10,12 @@ import transformers
 from safetensors.torch import load_file
 
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.segmentation.record import ModelRecord
+from tomatoforge.segmentation.record import ModelRecord, read_json
 from tomatoforge.segmentation.segmenter import Segmenter, reading_weights
 
 transformers.logging.disable_progress_bar()
 
+_SPECIAL_TOKENS = 10
 _SAM3_ACCESS = (
     "SAM 3's weights are gated: ask for access at https://huggingface.co/facebook/sam3 and run "
     "`hf auth login`, or give a folder that holds them. The `compact` model needs no access"
@@ -29,7 +30,11 @@ def from_pretrained(loader: Any, source: str, **options: Any) -> Any:
         )
     for offline in (True, False):
         try:
-            return loader.from_pretrained(source, local_files_only=offline, **options)
+            loaded = loader.from_pretrained(source, local_files_only=offline, **options)
+            # Without its files a tokenizer still loads, and then makes all phrases alike.
+            if not isinstance(loaded, transformers.PreTrainedTokenizerBase) or len(loaded) > _SPECIAL_TOKENS:
+                return loaded
+            cause = "its tokenizer's files are missing"
         except OSError as error:
             cause = str(error).splitlines()[0]
     raise TomatoforgeError(_SAM3_ACCESS if source == "facebook/sam3" else f"cannot load {source}: {cause}")
@@ -104,6 +109,7 @@ class PretrainedSegmenter(Segmenter):
         self.record = self.record.but(alpha=share, scores={})
 
     def _load_adapter(self, folder: Path) -> None:
+        read_json(folder / "adapter_config.json")  # says so if it is damaged
         config = peft.LoraConfig.from_pretrained(str(folder))
         config.base_model_name_or_path = None  # the record has the last word
         adapter = peft.get_peft_model(self.network, config)

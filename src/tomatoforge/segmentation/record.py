@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from tomatoforge import __version__
 from tomatoforge.core.classes import TOMATO_CLASSES, ClassTable
 from tomatoforge.core.errors import TomatoforgeError
@@ -48,11 +50,11 @@ class ModelRecord(Settings):
     presence_gating: bool = False
     separates_fruit: bool = False
     tells_ripeness: bool = False
-    architecture: dict[str, Any] = {}
+    architecture: dict[str, Any] = Field(default_factory=dict)
     data: tuple[DataUsed, ...] = ()
-    scores: dict[str, dict[str, float]] = {}
+    scores: dict[str, dict[str, float]] = Field(default_factory=dict)
     """IoU by dataset and class."""
-    training: dict[str, Any] = {}
+    training: dict[str, Any] = Field(default_factory=dict)
     files: tuple[str, ...] = ()
 
     def but(self, **changes: Any) -> "ModelRecord":

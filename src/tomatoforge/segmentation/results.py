@@ -15,6 +15,7 @@ from tomatoforge.core.files import atomic_path, write_csv, write_text
 from tomatoforge.core.pages import write_page
 from tomatoforge.core.pictures import Picture, colour_classes, overlay, shrink
 from tomatoforge.core.ripeness import LABORO_STAGES
+from tomatoforge.datasets import CocoEntry, write_coco
 from tomatoforge.segmentation.instances import COUNTED_SCORE
 from tomatoforge.segmentation.prediction import Prediction
 from tomatoforge.segmentation.windows import winners
@@ -151,26 +152,13 @@ def _write_fruit(out: Path, results: Sequence[PhotoResult]) -> None:
     write_csv(out / "counts.csv", ["photo", "fruit", *LABORO_STAGES, "median_diameter_pixels"], counts)
     header = "photo fruit ripeness score left top width height pixels diameter_pixels"
     write_csv(out / "fruit.csv", header.split(), singles)
-    listed = [(image, fruit) for image, result in enumerate(results, 1) for fruit in result.counted]
-    coco = {
-        "info": {"description": "Model-labelled fruit, from tomatoforge"},
-        "images": [
-            {"id": image, "file_name": result.photo, "width": result.width, "height": result.height}
-            for image, result in enumerate(results, 1)
-        ],
-        "categories": [
-            {"id": number, "name": stage, "supercategory": "fruit"}
-            for number, stage in enumerate(LABORO_STAGES, 1)
-        ],
+    write_coco(out / "fruit.json", map(_coco_entry, results), terms="Model-labelled with tomatoforge")
+
+
+def _coco_entry(result: PhotoResult) -> CocoEntry:
+    return {
+        "image": {"file_name": result.photo, "width": result.width, "height": result.height},
         "annotations": [
-            {
-                "id": number,
-                "image_id": image,
-                "category_id": LABORO_STAGES.index(fruit["ripeness"]) + 1,
-                "iscrowd": 0,
-            }
-            | fruit
-            for number, (image, fruit) in enumerate(listed, 1)
+            {"category": f"{one['ripeness']}_fruit", "iscrowd": 0, **one} for one in result.counted
         ],
     }
-    write_text(out / "fruit.json", json.dumps(coco))

@@ -1,6 +1,7 @@
 """SAM 3, as transformers' `Sam3Model`, run along its semantic path only."""
 
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.segmentation.attention import ATTENTION
 from tomatoforge.segmentation.pretrained import PretrainedSegmenter, from_pretrained, load_network
 from tomatoforge.segmentation.record import ModelRecord
 from tomatoforge.segmentation.segmenter import Groups, Maps, Role, enlarged, normalised
@@ -45,6 +47,7 @@ class Sam3(PretrainedSegmenter):
         super().__init__(record, folder)
         self.tokenizer = from_pretrained(transformers.CLIPTokenizer, str(folder or self.source))
         self.multiple = self.network.config.vision_config.backbone_config.patch_size
+        self.use_attention(ATTENTION)
         self._licence = licence_file(self.source)
         self._checkpointing = False
         self._text_cache: dict[str, Tensor] = {}
@@ -76,6 +79,11 @@ class Sam3(PretrainedSegmenter):
         self._text_cache.clear()
         return self
 
+    def use_attention(self, implementation: str) -> None:
+        """For the two parts that attend over all of an image's patches. Neither is given padding."""
+        for part in (self.network.vision_encoder.backbone, self.network.detr_encoder):
+            part.config._attn_implementation = implementation
+
     def role(self, parameter: str) -> Role:
         name = parameter.removeprefix("network.")
         if name.startswith(_TEXT_PARTS):
@@ -88,7 +96,7 @@ class Sam3(PretrainedSegmenter):
         backbone.activation_checkpointing_enable()
         self._checkpointing = True
 
-    def check_phrases(self, phrases: Any) -> None:
+    def check_phrases(self, phrases: Sequence[str]) -> None:
         limit = self.network.config.text_config.max_position_embeddings
         for phrase in phrases:
             if len(self.tokenizer(phrase)["input_ids"]) > limit:

@@ -1,5 +1,6 @@
 """The interface behind which every model stands."""
 
+import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -84,8 +85,10 @@ class Segmenter(nn.Module, ABC):
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
             self._write_weights(Path(staging))
             names = {path.name for path in Path(staging).iterdir()}
+            (usual := Path(staging) / ".mode").touch()
             (folder / RECORD_FILE).unlink(missing_ok=True)
             for name in names:
+                shutil.copymode(usual, Path(staging) / name)  # safetensors writes for the owner alone
                 (Path(staging) / name).replace(folder / name)
         self.record = self.record.but(files=sorted({*names, "README.md", RECORD_FILE}), version=__version__)
         write_text(folder / "README.md", model_card(self.record))

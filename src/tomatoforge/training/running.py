@@ -125,9 +125,9 @@ def train(
     if finished:
         run["processes"] = earlier["processes"]
     # A run that saved nothing, such as one that ran out of memory, may start afresh with other settings.
-    if finished or (out / CHECKPOINT_FILE).is_file():
-        if changes := list(differences({key: earlier.get(key) for key in run}, run)):
-            raise TomatoforgeError(f"{out} holds another run ({'; '.join(changes)}); give a new folder")
+    changes = list(differences({key: earlier.get(key) for key in run}, run))
+    if changes and (finished or (out / CHECKPOINT_FILE).is_file()):
+        raise TomatoforgeError(f"{out} holds another run ({'; '.join(changes)}); give a new folder")
     if not finished:
         segmenter = prepare_model(source, settings, mixture)
         trainer = Trainer(accelerator, segmenter, source.folder is None, mixture, settings, out)
@@ -149,7 +149,11 @@ def train(
             segmenter.save(out)
             with atomic_path(out / "curve.png") as path:
                 read_training(out).curve().savefig(path, format="png")
-            (out / CHECKPOINT_FILE).unlink(missing_ok=True)
+            for leftover in (
+                out / CHECKPOINT_FILE,
+                *out.glob(f".{CHECKPOINT_FILE}.*"),
+            ):  # a kill may leave half
+                leftover.unlink(missing_ok=True)
             shutil.rmtree(out / PSEUDO_LABELS, ignore_errors=True)
         accelerator.wait_for_everyone()
     return read_training(out)

@@ -74,7 +74,7 @@ class AugmentationSettings(Settings):
 
 class SelfTrainingSettings(Settings):
     start: float = Field(0.5, ge=0, lt=1)
-    """Share of the steps after which a new model labels the unlabelled photos. A tuned model starts at once."""
+    """Share of the steps after which a new model labels the photos. A tuned model starts at once."""
     share: float = Field(0.5, gt=0, le=1)
     """Share of the crops that come from those photos from then on."""
     confidence: float = Field(0.7, ge=0.5, lt=1)
@@ -88,14 +88,14 @@ class TrainingSettings(Settings):
     """compact, sam3, deeplabv3plus, segformer, eomt, or a model's folder or Hub id to go on from."""
     base: str | None = None
     """Other pretrained weights for compact (any DINOv2) or sam3: a Hub id or a folder."""
-    architecture: dict[str, Any] = {}
+    architecture: dict[str, Any] = Field(default_factory=dict)
     """Changes to a new compact head, or to a baseline's configuration."""
     method: Method = "lora"
     """lora or full. The baselines are always trained in full."""
     lora: LoraSettings = LoraSettings()
     head_only: Share = 0.4
-    """Share of the steps in which a new compact head learns on the frozen encoder; `blend` moves towards it."""
-    prompts: Prompts = {}
+    """Share of the steps in which a new compact head learns on the frozen encoder. 1 never tunes that."""
+    prompts: Prompts = Field(default_factory=dict)
     """Phrases by class, in place of the usual ones. Each step takes one phrase of each class."""
     negatives: tuple[Phrase, ...] = NEGATIVES
     """Things that are never in view. Each step teaches an empty mask for one of them."""

@@ -4,8 +4,8 @@ import math
 import os
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 
 import torch
@@ -83,7 +83,7 @@ class Trainer:
                 logs = SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.progress.step + 1)
                 board = stack.enter_context(logs)
                 advance = stack.enter_context(progress("Training", self.schedule.steps, self.progress.step))
-            for batches in self._batches():
+            for batches in stack.enter_context(closing(self._batches())):
                 logged = self._step(batches)
                 if self.progress.step in self.schedule.checks:
                     logged |= {f"iou/{name}": value for name, value in self._check().items()}
@@ -98,7 +98,7 @@ class Trainer:
                 if stopping:
                     self.accelerator.wait_for_everyone()
                     raise TomatoforgeError(
-                        f"stopped after step {self.progress.step}, which is saved; run the same command to resume"
+                        f"stopped and saved after step {self.progress.step}; run the same command to resume"
                     )
         if self.best:
             checkpoints.restore(self.model, self.best)
@@ -113,12 +113,12 @@ class Trainer:
         for name, parameter in self.model.named_parameters():
             if parameter.requires_grad:
                 role, decays = self.model.role(name), parameter.ndim > 1
-                group = {"params": [], "role": role, "peak": peak_rate(self.model, name, self.settings)}
+                group: dict = {"params": [], "role": role, "peak": peak_rate(self.model, name, self.settings)}
                 group["weight_decay"] = self.settings.optimiser.weight_decay * decays
                 groups.setdefault((role, decays), group)["params"].append(parameter)
         return torch.optim.AdamW(list(groups.values()), fused=True)
 
-    def _batches(self) -> Iterator[list[dict[str, Tensor]]]:
+    def _batches(self) -> Generator[list[dict[str, Tensor]], None, None]:
         """This process's batches, a step's worth at a time."""
         datasets, shares = list(self.mixture.labelled), list(self.mixture.shares)
         yield from self._load(datasets, shares, self.schedule.self_training_from)
@@ -237,4 +237,6 @@ class Trainer:
 
 
 def _leave_signals_to_the_trainer(_: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Schedulers and terminals signal every process of a job, and the step must still be finished."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)

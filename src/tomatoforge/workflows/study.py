@@ -26,14 +26,14 @@ class Entry(Settings):
 
     train: str | None = None
     """A training preset or YAML file."""
-    training: dict[str, Any] = {}
+    training: dict[str, Any] = Field(default_factory=dict)
     """Changes to that recipe."""
     blend: str | None = None
     """The entry whose trained model is blended."""
     alpha: float = Field(DEFAULT_ALPHA, ge=0, le=1)
     model: str | None = None
     """A model to score as it is."""
-    inference: dict[str, Any] = {}
+    inference: dict[str, Any] = Field(default_factory=dict)
     """Changes to the study's inference settings."""
 
     @model_validator(mode="after")
@@ -54,10 +54,10 @@ class StudySettings(Settings):
     """Score only this many frames of each validation split."""
     label_free: bool = False
     """Take the label-free measures on labelled datasets too."""
-    training: dict[str, Any] = {}
+    training: dict[str, Any] = Field(default_factory=dict)
     """Changes to every recipe."""
     inference: InferenceSettings = InferenceSettings()
-    models: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], Entry | None] = {}
+    models: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], Entry | None] = Field(default_factory=dict)
     """By name: `train: PRESET` with `training` changes, `blend: NAME` with `alpha`, or `model: MODEL`.
 
     Each may have `inference` changes. Null leaves a model out.
@@ -73,7 +73,7 @@ class StudySettings(Settings):
         for name, entry in self.entries.items():
             if entry.blend and entry.blend not in trained:
                 raise ValueError(
-                    f"{name} blends '{entry.blend}', which is not trained here{suggestion(entry.blend, trained)}"
+                    f"{name} blends '{entry.blend}', which is not trained{suggestion(entry.blend, trained)}"
                 )
         return self
 
