@@ -54,25 +54,29 @@ def hugging_face(folder: Path):
     return read, len(rows)
 
 
-def worker(reader, folder: Path, barrier, seed: int) -> tuple[float, float, float]:
-    """Seconds to open, seconds to read, and megabytes resident."""
+def worker(reader, folder: Path, barrier, seed: int) -> tuple[float, ...]:
+    """Seconds to open, seconds and CPU seconds to read, and megabytes resident."""
     started = time.perf_counter()
     read, count = reader(folder)
     opening = time.perf_counter() - started
     barrier.wait()
-    started = time.perf_counter()
+    started, cpu = time.perf_counter(), time.process_time()
     for index in np.random.default_rng(seed).integers(count, size=READS).tolist():
         read(index)
-    return opening, time.perf_counter() - started, psutil.Process().memory_info().rss / 1e6
+    reading, cpu = time.perf_counter() - started, time.process_time() - cpu
+    return opening, reading, cpu, psutil.Process().memory_info().rss / 1e6
 
 
 def measure(name: str, reader, folder: Path) -> float:
     spawn = multiprocessing.get_context("spawn")
     with spawn.Manager() as manager, ProcessPoolExecutor(WORKERS, spawn) as pool:
         results = list(pool.map(partial(worker, reader, folder, manager.Barrier(WORKERS)), range(WORKERS)))
-    opening, reading, megabytes = np.max(results, axis=0)
+    opening, reading, cpu, megabytes = np.max(results, axis=0)
     rate = WORKERS * READS / reading
-    print(f"{name:28} {rate:5.0f} frames/s, {megabytes:4.0f} MB a process, opens in {opening:.1f} s")
+    print(
+        f"{name:28} {rate:5.0f} frames/s, {1000 * cpu / READS:4.1f} CPU ms a frame, "
+        f"{megabytes:4.0f} MB a process, opens in {opening:.1f} s"
+    )
     return rate
 
 

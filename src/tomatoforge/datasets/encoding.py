@@ -112,5 +112,6 @@ def record_frame(record: Mapping[str, Any], images: Mapping[str, NDArray[Any]]) 
 
 
 def record_label(kind: type[Label], record: Mapping[str, Any]) -> Label:
-    values: list[Any] = list(map(record.get, kind.__match_args__))  # its fields, in order
-    return kind(*[tuple(value) if type(value) is list else value for value in values])
+    stored = map(record.get, kind.__match_args__)  # its fields, in order
+    values: list[Any] = [tuple(value) if type(value) is list else value for value in stored]
+    return kind(*values)

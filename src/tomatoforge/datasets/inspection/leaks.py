@@ -41,6 +41,6 @@ def leaks(splits: Mapping[str, Sequence[Fingerprint]]) -> Iterator[str]:
         for start in range(0, len(ones), _BLOCK):
             block = ones[start : start + _BLOCK]
             likeness = np.array([frame.thumbnail for frame in block], np.float32) @ thumbnails.T
-            for row in np.flatnonzero(likeness.max(axis=1) > _SAME_PICTURE):
+            for row in np.flatnonzero(likeness.max(axis=1) > _SAME_PICTURE).tolist():
                 twin = others[int(likeness[row].argmax())]
                 yield f"{block[row].id} in {one} and {twin.id} in {other} are the same picture"
