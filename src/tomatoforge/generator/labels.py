@@ -1,7 +1,7 @@
 """Every label of a frame, from its one map of organ ids. Both back ends share this."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.ripeness import laboro_stage
 from tomatoforge.datasets.frame import NOT_SEPARATED, Box, FruitLabel, PlantLabel
 from tomatoforge.generator import silhouettes
-from tomatoforge.generator.cameras.lens import Lens
+from tomatoforge.generator.cameras.lens import Lens, project
 from tomatoforge.generator.cameras.pinhole import to_camera_axes
 from tomatoforge.generator.scene import PlacedPlant, Scene
 from tomatoforge.lsystem.plant import Detail
@@ -148,21 +148,17 @@ class Labeller:
         points, camera = plant.pose.apply(vertices), lens.camera
         in_front = to_camera_axes(camera, points)[:, 2] > _NEAR_PLANE
         pixels = np.zeros((len(points), 2))
-        pixels[in_front] = lens.project(points[in_front])
-        seen_left, seen_top, seen_width, seen_height = _box(window)
-        reach = np.vstack(
-            [pixels[in_front], (seen_left, seen_top), (seen_left + seen_width, seen_top + seen_height)]
-        )
-        corners = np.clip(
-            [np.floor(reach.min(axis=0)), np.ceil(reach.max(axis=0))], 0, (camera.width, camera.height)
-        )
-        left, top, right, bottom = bounds = corners.astype(int).ravel()
+        pixels[in_front] = project(lens.pinhole, points[in_front])
+        seen = [(part.start, part.stop) for part in window[::-1]]
+        reach = np.vstack([project(camera, points[in_front]), np.transpose(seen)])
+        corners = np.clip([reach.min(axis=0) - 2, reach.max(axis=0) + 3], 0, (camera.width, camera.height))
+        left, top, right, bottom = corners.astype(int).ravel().tolist()
         visible = instances[top:bottom, left:right] == number
+        draw = partial(silhouettes.cover, pixels, faces[in_front[faces].all(axis=1)])
         # Rounding may differ from the back end's on the very edge, and what is seen is certainly fruit.
-        whole = silhouettes.cover(pixels, faces[in_front[faces].all(axis=1)], bounds) | visible
-        return silhouettes.encode(whole, left, top, camera.width, camera.height), float(
-            visible.sum() / whole.sum()
-        )
+        whole = lens.warp_window(draw, (left, top, right, bottom)) | visible
+        fraction = float(visible.sum() / whole.sum())
+        return silhouettes.encode(whole, left, top, camera.width, camera.height), fraction
 
     def _sort_fruit_faces(self, specimen: int, detail: Detail) -> dict[int, tuple[NDArray, NDArray]]:
         """Each fruit's own (V, 3) vertices and (F, 3) faces, by its row in the specimen's organs."""

@@ -4,16 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
+from tomatoforge.generator.cameras.lens import Bounds
 
-def cover(
-    pixels: NDArray[np.float64], faces: NDArray[np.integer], window: NDArray[np.integer]
-) -> NDArray[np.bool_]:
+
+def cover(pixels: NDArray[np.float64], faces: NDArray[np.integer], bounds: Bounds) -> NDArray[np.bool_]:
     """(rows, columns) whether each pixel's centre lies in a triangle of (V, 2) projected vertices.
 
-    `window` is left, top, right and bottom, the last two exclusive. Each edge adds or takes one where it
-    crosses a row, so a running sum counts the triangles over each pixel: exact for any shape.
+    Each edge adds or takes one where it crosses a row, so a running sum counts the triangles over each
+    pixel: exact for any shape.
     """
-    left, top, right, bottom = window
+    left, top, right, bottom = bounds
     x, y = pixels[faces, 0] - left, pixels[faces, 1] - top
     next_x, next_y = x[:, (1, 2, 0)], y[:, (1, 2, 0)]
     winding = np.sign((x * next_y - next_x * y).sum(axis=1, keepdims=True))

@@ -123,8 +123,9 @@ def _expose(image: Image, effects: Effects) -> Image:
     height, width = image.shape[:2]
     thumbnail = cv2.resize(image, (32, 32), interpolation=cv2.INTER_AREA)
     luminance = cv2.transform(thumbnail, _LUMINANCE)
-    # Meters go by the mean, but not all the way: a bright sky or a black night would swamp it.
-    level = max(float(np.sqrt(np.maximum(luminance, 0)).mean()) ** 2, 1e-9)
+    # Meters go by the mean, but give way to the darker parts where a bright sky would swamp them.
+    mean, darker = np.sqrt(np.maximum(luminance, 0)).mean() ** 2, np.percentile(luminance, 35)
+    level = max(float(np.clip(2 * darker, 0.35 * mean, mean)), 1e-9)
     surroundings = cv2.GaussianBlur(np.log(np.maximum(luminance / level, 0.1)), (0, 0), 2.5)
     steps = np.linspace(-1, 1, 32, dtype=np.float32) ** 2
     falloff = 1 - effects.vignetting * (steps[:, None] * height**2 + steps * width**2) / (

@@ -1,5 +1,6 @@
 """Lens distortion. A back end renders a pinhole view, and its picture and labels are warped alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from tomatoforge.generator.cameras.pinhole import to_camera_axes
 from tomatoforge.generator.light import Triple
 
 _LARGEST_PINHOLE = 9  # times the frame's area
+Bounds = tuple[int, int, int, int]  # left, top, right and bottom pixels, the last two exclusive
 
 
 class Calibration(Settings):
@@ -92,17 +94,24 @@ class Lens:
         return image if self._sources is None else cv2.remap(image, self._sources, None, cv2.INTER_LINEAR)
 
     def warp_labels(self, labels: NDArray) -> NDArray:
-        if self._sources is None:
-            return labels
-        x, y = np.moveaxis(np.rint(self._sources).astype(np.intp), 2, 0)
-        return labels[y, x]
+        whole = 0, 0, self.camera.width, self.camera.height
+        return self.warp_window(lambda part: labels[part[1] : part[3], part[0] : part[2]], whole)
 
-    def project(self, points: NDArray[np.floating]) -> NDArray[np.float64]:
-        """(N, 2) pixels of (N, 3) world points in front of the camera."""
-        local = to_camera_axes(self.camera, points)
+    def warp_window(self, draw: Callable[[Bounds], NDArray], bounds: Bounds) -> NDArray:
+        """Labels for part of the camera's frame, from a function that draws any part of the pinhole's."""
         if self._sources is None:
-            return (local / local[:, 2:]) @ self.camera.K[:2].T
-        return _distort(local, self.camera.K, self.camera.distortion)
+            return draw(bounds)
+        left, top, right, bottom = bounds
+        x, y = np.moveaxis(np.rint(self._sources[top:bottom, left:right]).astype(np.intp), 2, 0)
+        return draw((x.min(), y.min(), x.max() + 1, y.max() + 1))[y - y.min(), x - x.min()]
+
+
+def project(camera: Camera, points: NDArray[np.floating]) -> NDArray[np.float64]:
+    """(N, 2) pixels of (N, 3) world points in front of the camera."""
+    local = to_camera_axes(camera, points)
+    if not any(camera.distortion):
+        return (local / local[:, 2:]) @ camera.K[:2].T
+    return _distort(local, camera.K, camera.distortion)
 
 
 def _distort(

@@ -25,7 +25,7 @@ class Lights:
 
     def sky(self, direction: Vector, active: Mask) -> Vector:
         place = mi.Point2f(direction.x, direction.y) / (2 + 2 * dr.abs(direction.z)) + 0.5
-        return Vector(self._sky.eval(place, active))
+        return dr.select(active, Vector(self._sky.eval(place, active)), 0)  # idle lanes can hold NaN
 
     def key_values(self, camera_to_world: NDArray[np.float64] | None = None) -> tuple[Vector, Vector]:
         """The key light's power and its place or shape, to be made outside any symbolic loop."""

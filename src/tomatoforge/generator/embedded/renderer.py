@@ -34,9 +34,9 @@ class Effort:
 
 
 EFFORTS = {
-    "draft": Effort(bounce_rays=1, camera_rays=4, denoiser="Fast", cache_paths=200_000),
-    "standard": Effort(bounce_rays=4, camera_rays=3, denoiser="Balanced", cache_paths=400_000),
-    "high": Effort(bounce_rays=16, camera_rays=2, denoiser="High", cache_paths=1_200_000),
+    "draft": Effort(bounce_rays=2, camera_rays=2, denoiser="Fast", cache_paths=200_000),
+    "standard": Effort(bounce_rays=6, camera_rays=2, denoiser="Balanced", cache_paths=400_000),
+    "high": Effort(bounce_rays=24, camera_rays=2, denoiser="High", cache_paths=1_200_000),
 }
 
 
@@ -89,6 +89,7 @@ class Renderer:
         """Sums over a pixel's camera rays of direct light, albedo, normal and tint; then the bounced light
         at the last of their hits, and its tint."""
         rays, shifts = dr.opaque(UInt, self._effort.camera_rays), UInt(shifts)
+        # Scrambled, or the point on the light would be tied to the point in the pixel.
         scramble = mi.sample_tea_32(index, dr.gather(UInt, shifts, UInt(0)), 2)[0]
 
         def camera_ray(number: UInt, sums: list[Vector], _: Surface) -> tuple[UInt, list[Vector], Surface]:
@@ -107,7 +108,8 @@ class Renderer:
 
         start = dr.zeros(UInt, dr.width(index)), [Vector(0) for _ in range(4)], dr.zeros(Surface)
         _, sums, surface = dr.while_loop(start, lambda number, *_: number < rays, camera_ray)
-        lattice = Lattice(scramble, shifts)
+        # Neighbouring pixels take consecutive points, which leaves the denoiser finer-grained noise.
+        lattice = Lattice(index, shifts)
         direction, weight = Scattering(surface).sample(*lattice.square(4), lattice.line(6))
         bounced = weight * self._cache.incoming(surface.leave(direction), dr.max(weight) > 0)
         return [*sums, bounced, _tint(surface)]

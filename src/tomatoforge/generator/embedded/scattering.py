@@ -15,12 +15,13 @@ class Scattering:
         self._surface = surface
         self._frame = mi.Frame3f(surface.normal)
         self._viewer = self._frame.to_local(surface.towards_viewer)
+        self._face_normal = self._frame.to_local(surface.face_normal)
         self._alpha = dr.fmax(dr.square(surface.roughness), 0.01)
-        self._head_on = dr.lerp(Vector(surface.specular), surface.albedo, surface.metallic)
-        self._grazing = dr.fmin(50 * surface.specular + surface.metallic, 1)
-        # The base receives only what the coat lets through; this fits the coat's albedo to about 1%.
-        grazing_share = _fifth_power(1 - self._viewer.z) / (1 + 14 * self._alpha)
-        coat = dr.lerp(surface.specular * (1 - 0.6 * dr.square(self._alpha)), self._grazing, grazing_share)
+        root = dr.sqrt(surface.specular)
+        self._refractive_index = (1 + root) / (1 - root)
+        # The base receives only what the coat lets through; this fits the coat's albedo to about 0.01.
+        spread_cosine = dr.sqrt(dr.lerp(dr.square(self._viewer.z), 1, 0.36 * self._alpha))
+        coat = self._reflectance(spread_cosine) * (1 - dr.square(self._alpha))
         self._diffuse = (1 - surface.metallic) * (1 - coat)
         # A dark surface owes more of its light to its coat, so more of its rays go there.
         gloss = dr.lerp(coat, 1, surface.metallic)
@@ -47,11 +48,22 @@ class Scattering:
         half = dr.normalize(viewer + light)
         facets = dr.inv_pi * dr.square(self._alpha / (1 + dr.square(half.z) * (dr.square(self._alpha) - 1)))
         visible = dr.select(above, facets * self._unmasked(viewer) / (4 * dr.fmax(viewer.z, 1e-4)), 0)
-        fresnel = dr.lerp(self._head_on, self._grazing, _fifth_power(1 - clamp(dr.dot(viewer, half), 0, 1)))
+        incidence = clamp(dr.dot(viewer, half), 1e-4, 1)
+        metal = dr.lerp(surface.albedo, 1, dr.square(dr.square(1 - incidence)) * (1 - incidence))
+        fresnel = dr.lerp(self._reflectance(incidence), metal, surface.metallic)
         lobe = dr.select(above, 1 - surface.translucency, surface.translucency) * dr.abs(light.z) * dr.inv_pi
         glossy = fresnel * visible * self._unmasked(light) * (1 - surface.translucency)
+        # A bump can face a light that is behind its leaf, but cannot mirror it.
+        glossy = dr.select(dr.dot(light, self._face_normal) > 0, glossy, 0)
         value = surface.albedo * lobe * dr.select(above, self._diffuse, 1) + glossy
         return value, dr.lerp(lobe, visible, self._glossy_chance)
+
+    def _reflectance(self, incidence: Float) -> Float:
+        """Fresnel's, of the coat, for unpolarised light at an angle with this cosine."""
+        squared_index = dr.square(self._refractive_index)
+        inside = dr.sqrt(squared_index - 1 + dr.square(incidence))
+        across, along = ((side - inside) / (side + inside) for side in (incidence, squared_index * incidence))
+        return (dr.square(across) + dr.square(along)) / 2
 
     def _unmasked(self, direction: Vector) -> Float:
         z = dr.abs(direction.z)
@@ -61,7 +73,3 @@ class Scattering:
         stretch = Vector(self._alpha, self._alpha, 1)
         stretched = dr.normalize(self._viewer * stretch)
         return dr.normalize((cap(u, v, -stretched.z) + stretched) * stretch)
-
-
-def _fifth_power(x: Float) -> Float:
-    return dr.square(dr.square(x)) * x

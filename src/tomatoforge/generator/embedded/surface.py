@@ -1,16 +1,19 @@
 """What a ray finds where it hits: colour, normal and material, from vertices and textures."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import drjit as dr
 import mitsuba as mi
 import numpy as np
+from numpy.typing import NDArray
 
 from tomatoforge.generator.embedded.geometry import Corner, Geometry, Hit
 from tomatoforge.generator.embedded.runtime import Float, Mask, Packet, Ray, UInt, Vector
-from tomatoforge.lsystem.mesh import TEXTURE_SIZE
+from tomatoforge.lsystem.mesh import TEXTURE_SIZE, Texture
 
 _RAY_OFFSET = 1e-4  # metres
+_STEEPEST, _SLOPE_STEPS = 4, 4096  # two 12-bit slopes fill a float's mantissa exactly
 
 
 @dataclass
@@ -18,6 +21,7 @@ class Surface:
     """Both normals face the ray that came."""
 
     valid: Mask
+    front: Mask
     position: Vector
     lift: Vector  # from the flat triangle up to the curved surface that its normals describe
     face_normal: Vector
@@ -42,11 +46,7 @@ class Surfaces:
         self._geometry = geometry
         materials = geometry.materials
         textures = list(dict.fromkeys(material.texture for material in materials))
-        texels = np.ones((len(textures), TEXTURE_SIZE, TEXTURE_SIZE, 4), np.float32)
-        for layer, texture in zip(texels, textures, strict=True):
-            if texture is not None:
-                layer[..., :3], layer[..., 3] = texture.albedo, texture.relief * TEXTURE_SIZE
-        self._texels = Float(texels.ravel())
+        self._texels = Float(np.ravel([_texels(texture) for texture in textures]))
         finishes = [(m.roughness, m.specular, m.translucency, m.metallic) for m in materials]
         looks = [(*m.back_tint, textures.index(m.texture)) for m in materials]
         self._finishes, self._looks = (Float(np.array(x, np.float32).ravel()) for x in (finishes, looks))
@@ -76,6 +76,7 @@ class Surfaces:
         albedo = blend("colour") * tint * dr.select(front, 1, Vector(look.xyz))
         return Surface(
             valid=hit.valid,
+            front=front,
             position=Vector(ray.o + hit.distance * ray.d),
             lift=dr.select(front, self._geometry.to_world(hit, lift), 0),
             face_normal=dr.select(front, flat, -flat),
@@ -94,15 +95,31 @@ class Surfaces:
         left, top = mi.Int32(dr.floor(x)), mi.Int32(dr.floor(y))
         x, y = x - dr.floor(x), y - dr.floor(y)
 
-        def texel(right: int, down: int) -> Packet:
+        def texel(right: int, down: int) -> list[Float]:
             column, row = (UInt(index & (TEXTURE_SIZE - 1)) for index in (left + right, top + down))
-            return dr.gather(
-                Packet, self._texels, (layer * TEXTURE_SIZE + row) * TEXTURE_SIZE + column, active
-            )
+            index = (layer * TEXTURE_SIZE + row) * TEXTURE_SIZE + column
+            red, green, blue, slopes = dr.gather(Packet, self._texels, index, active)
+            along_v = dr.floor(slopes / _SLOPE_STEPS)
+            return [red, green, blue, slopes - along_v * _SLOPE_STEPS, along_v]
 
-        a, b, c, d = texel(0, 0), texel(1, 0), texel(0, 1), texel(1, 1)
-        upper, lower = dr.lerp(a, b, x), dr.lerp(c, d, x)
-        return Vector(dr.lerp(upper, lower, y).xyz), dr.lerp(b.w - a.w, d.w - c.w, y), lower.w - upper.w
+        around = zip(texel(0, 0), texel(1, 0), texel(0, 1), texel(1, 1), strict=True)
+        blended = [dr.lerp(dr.lerp(a, b, x), dr.lerp(c, d, x), y) for a, b, c, d in around]
+        slope_u, slope_v = ((blended[i] * 2 / _SLOPE_STEPS - 1) * _STEEPEST for i in (3, 4))
+        return Vector(blended[0], blended[1], blended[2]), slope_u, slope_v
+
+
+@lru_cache(maxsize=64)
+def _texels(texture: Texture | None) -> NDArray[np.float32]:
+    """(v, u, 4): the colour, then both slopes in one number, so that a texel is one packet."""
+    flat = np.zeros((TEXTURE_SIZE, TEXTURE_SIZE), np.float32)
+    albedo, relief = (
+        (np.dstack([flat + 1] * 3), flat) if texture is None else (texture.albedo, texture.relief)
+    )
+    slopes = (
+        np.array([np.roll(relief, -1, axis) - np.roll(relief, 1, axis) for axis in (0, 1)]) * TEXTURE_SIZE / 2
+    )
+    along_v, along_u = np.rint((slopes / _STEEPEST + 1) * _SLOPE_STEPS / 2).clip(0, _SLOPE_STEPS - 1)
+    return np.dstack([albedo, along_v * _SLOPE_STEPS + along_u]).astype(np.float32)
 
 
 def _tangents(a: Corner, b: Corner, c: Corner) -> tuple[Vector, Vector]:

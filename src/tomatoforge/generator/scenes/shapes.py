@@ -61,7 +61,9 @@ def bars(starts: ArrayLike, ends: ArrayLike, radius: float, finish: Finish, side
 def box(low: ArrayLike, high: ArrayLike, finish: Finish) -> Mesh:
     """Axis-aligned boxes between (..., 3) corners."""
     corners = np.array(list(np.ndindex(2, 2, 2))).reshape(2, 2, 2, 3)
-    sides = np.array([np.take(corners, end, axis) for axis in range(3) for end in (0, 1)])
+    sides = np.array(
+        [np.take(corners, end, axis)[:: 1 if (axis + end) % 2 else -1] for axis in range(3) for end in (0, 1)]
+    )
     start, stop = (np.asarray(x)[..., None, None, None, :] for x in np.broadcast_arrays(low, high))
     return sheet(start + sides * (stop - start), finish)
 

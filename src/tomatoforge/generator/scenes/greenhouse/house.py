@@ -101,6 +101,6 @@ def tunnel(house: Footprint, random: np.random.Generator) -> list[Mesh]:
 
 
 def _walls(house: Footprint, height: float, covering: Finish) -> Mesh:
-    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (house.half_length, house.half_width)
+    corners = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)]) * (house.half_length, house.half_width)
     ends = np.stack([corners[:-1], corners[1:]], axis=1)
     return sheet(grid(ends[..., :1], ends[..., 1:], np.array([0, height])), covering)
