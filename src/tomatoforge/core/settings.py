@@ -14,6 +14,8 @@ from tomatoforge.core.errors import TomatoforgeError
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+FOR_EDITING = "for editing"  # the serialisation context in which a field may be brief
+
 
 class Settings(pydantic.BaseModel):
     """Base of all settings. The docstring under a field is its comment in `tomatoforge config`."""
@@ -157,7 +159,7 @@ def differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
 
 def commented_yaml(settings: Settings, indent: str = "") -> str:
     """Settings as YAML that loads back to the same, each with its description."""
-    plain, lines = settings.model_dump(mode="json"), []
+    plain, lines = settings.model_dump(mode="json", context=FOR_EDITING), []
     for name, field in type(settings).model_fields.items():
         lines += [f"{indent}# {line}".rstrip() for line in (field.description or "").splitlines()]
         value = getattr(settings, name)

@@ -8,7 +8,7 @@ import pydantic
 
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.settings import Overrides, Presets, Range, suggestion, validate
+from tomatoforge.core.settings import FOR_EDITING, Overrides, Presets, Range, suggestion, validate
 from tomatoforge.lsystem.imports.files import MeshFiles
 from tomatoforge.lsystem.imports.lpy import LpyModel
 from tomatoforge.lsystem.plant import Plant
@@ -72,8 +72,17 @@ def _resolve(value: Any) -> Source:
         raise ValueError(str(error)) from None
 
 
+def _dump(source: Source, info: pydantic.SerializationInfo) -> Any:
+    """In full, unless it is a preset and the settings are being written for people to edit."""
+    if info.context == FOR_EDITING:
+        for name in PLANT_PRESETS.names():
+            if PLANT_PRESETS.load(name) == source:
+                return name
+    return source.model_dump(mode=info.mode)
+
+
 # A field of other settings: a preset's name, a YAML file, or a mapping that may use `extends`.
-PlantSource = Annotated[Source, pydantic.PlainValidator(_resolve), pydantic.SerializeAsAny()]
+PlantSource = Annotated[Source, pydantic.PlainValidator(_resolve), pydantic.PlainSerializer(_dump)]
 
 
 def grow_plant(source: SourceLike, *, days: float, seed: int, lower_at: float | None = None) -> Plant:

@@ -1,0 +1,96 @@
+import csv
+from typing import Annotated
+
+import numpy as np
+import pytest
+
+from tomatoforge.core.errors import TomatoforgeError, require_extra
+from tomatoforge.core.files import atomic_path, claim_folder, write_csv
+from tomatoforge.core.pictures import to_linear, to_srgb
+from tomatoforge.core.ripeness import laboro_stage, usda_stage
+from tomatoforge.core.seeds import derive_seed
+from tomatoforge.core.settings import Presets, Range, Settings, span
+
+
+class Inner(Settings):
+    height: Annotated[Range, span(0, 10)] = (1.0, 2.0)
+    rate: float = 0.5
+
+
+class Outer(Settings):
+    name: str = "a"
+    inner: Inner = Inner()
+
+
+@pytest.fixture
+def presets(tmp_path):
+    (tmp_path / "tall.yaml").write_text("inner: {height: 9}")
+    return Presets(Outer, tmp_path, "tall")
+
+
+def test_a_file_extends_a_preset_and_overrides_come_last(presets, tmp_path):
+    path = tmp_path / "mine.yml"
+    path.write_bytes("extends: tall\r\nname: Gewächshaus\r\ninner:\r\n  rate: 2\r\n".encode("utf-8-sig"))
+    assert presets.load(path, ["inner.rate=1e-4"]) == Outer(
+        name="Gewächshaus", inner=Inner(height=(9, 9), rate=1e-4)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("inner: {hieght: 1}", "inner: unknown setting 'hieght'; did you mean 'height'"),
+        ("inner: {rate: 1}\ninner: {height: 2}", "line 2: 'inner' is set twice"),
+        ("inner: {rate: .nan}", "inner.rate: .*finite"),
+        ("inner: {height: 11}", "from 0 to 10"),
+        ("- 1", "key: value"),
+        ("name: [", "line 1"),
+        ("extends: tal", "did you mean 'tall'"),
+    ],
+)
+def test_a_faulty_file_is_explained(presets, tmp_path, text, message):
+    (tmp_path / "mine.yml").write_text(text)
+    with pytest.raises(TomatoforgeError, match=message):
+        presets.load(tmp_path / "mine.yml")
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_path(path) as partial:
+        partial.write_text("half")
+        raise KeyboardInterrupt
+    assert [(entry.name, entry.read_text()) for entry in tmp_path.iterdir()] == [("file", "old")]
+
+
+def test_a_users_folder_is_not_claimed(tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    with pytest.raises(TomatoforgeError, match=r"thesis\.tex"):
+        claim_folder(tmp_path, "ours.json")
+
+
+def test_text_in_a_table_cannot_run_as_a_formula(tmp_path):
+    write_csv(tmp_path / "t.csv", ["name", "value"], [["=1+1", -2]])
+    with (tmp_path / "t.csv").open(encoding="utf-8-sig") as file:
+        assert list(csv.reader(file))[1] == ["'=1+1", "-2"]
+
+
+def test_ripeness_stages_follow_the_published_thresholds():
+    shares = (0, 0.1, 0.2, 0.5, 0.9, 0.95)
+    assert [usda_stage(x) for x in shares] == ["green", "breaker", "turning", "pink", "light_red", "red"]
+    assert [laboro_stage(x) for x in shares] == ["green"] * 3 + ["half_ripened"] * 2 + ["fully_ripened"]
+
+
+def test_srgb_round_trips_and_has_its_known_middle():
+    levels = np.linspace(0, 1, 50)
+    np.testing.assert_allclose(to_srgb(to_linear(levels)), levels, atol=1e-5)
+    assert to_srgb(np.array(0.18)) == pytest.approx(0.4614, abs=1e-4)
+
+
+def test_seeds_do_not_collide_when_keys_run_together():
+    assert len({derive_seed(1, 23), derive_seed(12, 3), derive_seed(123)}) == 3
+
+
+def test_a_missing_extra_says_what_to_install():
+    with pytest.raises(TomatoforgeError, match=r"pip install .*\[train\]"):
+        require_extra("train", "no_such_module")
