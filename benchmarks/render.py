@@ -43,7 +43,7 @@ def timed(work):
 
 def sunlit_scene(settings, first):
     """The first scene with distinct shadows, which are the hard case for both renderers."""
-    for number in count(first):
+    for number in range(first, first + 100):
         seed = derive_seed(0, number)
         scene, seconds = timed(lambda seed=seed: build_scene(settings, seed))
         sun = scene.lighting.key
@@ -52,6 +52,7 @@ def sunlit_scene(settings, first):
                 lambda scene=scene: [flatten(scene, assembly) for assembly in scene.assemblies]
             )
             return scene, seed, seconds + meshing
+    raise SystemExit("no sunlit scene was found")
 
 
 def window_of(camera):

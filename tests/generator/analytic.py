@@ -19,6 +19,7 @@ from tomatoforge.generator.scenes.shapes import Finish, grid, sheet
 from tomatoforge.lsystem import Material, Mesh, Organs, Plant, join
 
 MATTE = Material("matte", specular=0.0)
+AT_THE_ORIGIN = (Pose(),)
 QUICK = Effort(bounce_rays=1, camera_rays=4, denoiser="Fast", cache_paths=4000)
 NO_EFFECTS = Effects(
     **dict.fromkeys(EffectSettings.model_fields, 0.0) | {"saturation": 1.0, "jpeg_quality": 100.0}
@@ -67,7 +68,7 @@ def plant_of(*organs):
     return Plant(TOMATO_CLASSES, table, lambda _: join(meshes), (), "fruiting", {})
 
 
-def scene_of(plant=None, props=None, light=None, poses=(Pose(),)):
+def scene_of(plant=None, props=None, light=None, poses=AT_THE_ORIGIN):
     members = () if plant is None else (Member(0, Pose()),)
     return Scene(
         specimens=() if plant is None else (plant,),

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import cv2
@@ -74,8 +75,6 @@ def test_depth_puts_each_fruits_pixels_on_that_fruit(frames):
 
 
 def test_the_validator_passes_rendered_frames_and_catches_a_blank_one(frames, tmp_path):
-    from dataclasses import replace
-
     classes = small().classes
     write_dataset(tmp_path / "sound", {"train": frames}, classes)
     assert not inspect_dataset(tmp_path / "sound", tmp_path / "sound.html").faults
@@ -210,13 +209,13 @@ def test_a_users_prop_stands_in_the_aisle_at_its_true_size(tmp_path):
     post = trimesh.creation.box((100, 700, 100))  # millimetres, Y up
     post.visual.vertex_colors = (255, 0, 255, 255)
     post.export(tmp_path / "post.glb")
-    props = [{"path": tmp_path / "post.glb", "count": 1, "metres_per_unit": 0.001}]
+    props = [{"path": tmp_path / "post.glb", "count": 1, "units": "mm"}]
     scene = build_scene(small(site__props=props, crop__days=20), 0)
     house = scene.assemblies[-1].props
-    magenta = house.vertices[np.isclose(house.colours, (1, 0, 1)).all(axis=1)]
+    magenta = house.vertices[np.isclose(house.colours, (0.95, 0, 0.95)).all(axis=1)]
     np.testing.assert_allclose([magenta[:, 2].min(), magenta[:, 2].max()], (0, 0.7), atol=1e-5)
     assert scene.aisle.y[0] <= magenta[:, 1].mean() <= scene.aisle.y[1]
-    with pytest.raises(TomatoforgeError, match="metres_per_unit"):
+    with pytest.raises(TomatoforgeError, match="set its true units"):
         build_scene(small(site__props=[{"path": tmp_path / "post.glb"}], crop__days=20), 0)
 
 

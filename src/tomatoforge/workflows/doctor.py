@@ -80,5 +80,5 @@ def _sam3() -> Finding:
 
     if isinstance(try_to_load_from_cache("facebook/sam3", "config.json"), str):
         return Finding("SAM 3", True, "downloaded")
-    advice = "its weights are gated: ask for access at https://huggingface.co/facebook/sam3, then run 'hf auth login'"
+    advice = "gated: ask for access at https://huggingface.co/facebook/sam3, then run 'hf auth login'"
     return Finding("SAM 3", False, advice)

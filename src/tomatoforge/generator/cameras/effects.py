@@ -147,4 +147,4 @@ def _tone_curve(linear: Image, effects: Effects) -> Image:
     """To sRGB levels, from 0 to 255."""
     rolled = linear / np.sqrt(1 + linear * linear)
     level = to_srgb(linear.clip(0, 1) * (1 - effects.shoulder) + rolled * effects.shoulder)
-    return 255 * (level + effects.contrast * level * (1 - level) * (2 * level - 1))
+    return (255 * (level + effects.contrast * level * (1 - level) * (2 * level - 1))).astype(np.float32)

@@ -129,7 +129,7 @@ class Photographer:
         distances = np.where(distances > 0, distances, np.inf)
         return np.array([self._mark(*seen) for seen in zip(aims, ids, distances, strict=True)])
 
-    def _mark(self, aim: Aim, ids: NDArray[np.uint32], distances: NDArray[np.float32]) -> int:
+    def _mark(self, aim: Aim, ids: NDArray, distances: NDArray) -> int:
         in_view = ids[: len(_GRID)]
         largest = np.unique(in_view[in_view > 0], return_counts=True)[1].max(initial=0) / len(_GRID)
         # The margin covers what falls between the rays.

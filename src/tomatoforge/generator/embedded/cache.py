@@ -101,7 +101,7 @@ class RadianceCache:
         here, source = self._locate(ray, hit), self._locate(onward, next_hit)
         own += weight * self._lights.sky(direction, active & ~next_hit.valid)
         passed = dr.select(next_hit.valid, weight * source.colour, 0)
-        # The back of an opaque surface is most likely the dark inside of a fruit or a slab, so it counts little.
+        # The back of an opaque surface is most likely the dark inside of something, so it counts little.
         say = dr.select(surface.front | (surface.translucency > 0), 1, 0.01)
         here.colour, own, passed = here.colour * say, own * say, passed * say
         dr.eval(here, own, passed, source, hit.valid)

@@ -35,7 +35,7 @@ def daylight(sun: NDArray[np.float64], cloud: float, haze: float, random: np.ran
         return radiance * irradiance / (radiance * area).sum(axis=(0, 1)).mean()
 
     beam = 4.0 * np.exp(-_EXTINCTION / max(sun[2], 0.08))
-    clouds = sum(mottle(random, (_SKY_SIZE, _SKY_SIZE), scale) * scale**0.8 for scale in (10, 4, 1.5)) / 7.2
+    clouds = np.sum([mottle(random, (_SKY_SIZE,) * 2, scale) * scale**0.8 for scale in (10, 4, 1.5)], 0) / 7.2
     cover = np.clip(0.5 + 0.9 * clouds[..., None] + 5 * (cloud - 0.5), 0, 1)
     blue = _ZENITH + (_HORIZON - _ZENITH) * (1 - height) ** 3 + np.exp(8 * (towards_sun - 1))
     grey = (1.6 + 1.6 * height + 0.25 * clouds[..., None]) * np.array([0.97, 1.0, 1.05])

@@ -83,6 +83,8 @@ def _texture(pattern: str) -> Texture:
 
     rough = (noise(16) + 0.7 * noise(5) + 0.5 * noise(1.5) + 0.4 * noise(0.6)) / 1.4
     dirt = np.clip(0.25 * (rough - 0.7), 0, 0.5) + np.clip(noise(0.9) + 0.5 * noise(10) - 3, 0, 0.7)
+    shade: NDArray
+    relief: NDArray
     if pattern == "film":
         creases = np.abs(noise((22, 5))) + 0.6 * np.abs(noise((4, 18))) + 0.3 * np.abs(noise(4))
         shade, relief = 0.02 * rough, 0.0035 * creases

@@ -57,8 +57,8 @@ def draw_lighting(
         if sun[2] >= _LOWEST_SUN:
             return daylight(sun, random.uniform(*settings.cloud), haze, random), _time(day, hour)
     raise TomatoforgeError(
-        "the sun is below 5° at this light.latitude, light.day_of_year and light.hour; change them, or choose "
-        "lamps or a flash in light.sources"
+        "the sun is below 5° at this light.latitude, light.day_of_year and light.hour; change them, or "
+        "choose lamps or a flash in light.sources"
     )
 
 

@@ -25,17 +25,24 @@ def write_obj(path: Path, mesh: Mesh, face_part: Array, names: Sequence[str]) ->
             with atomic_path(path.with_name(name)) as partial:
                 picture.save(partial, "PNG", compress_level=1)
         library.append(_material(part, *pictures))
-        corners = np.array([f"{i}/{i}/{i}" for i in range(first, first + len(part.vertices))], object)
-        geometry += [
-            _lines("v %.5f %.5f %.5f\n", part.vertices),
+        geometry.append(obj_group(part, first))
+        first += len(part.vertices)
+    write_text(path.with_name(f"{stem}.mtl"), "\n".join(library))
+    write_text(path, "".join(geometry))
+
+
+def obj_group(part: BakedPart, first: int = 1, decimals: int = 5) -> str:
+    """The text of one group, whose vertices are numbered from `first` and have `decimals` places."""
+    corners = np.array([f"{i}/{i}/{i}" for i in range(first, first + len(part.vertices))], object)
+    return "".join(
+        [
+            _lines("v" + f" %.{decimals}f" * 3 + "\n", part.vertices),
             _lines("vt %.5f %.4f\n", part.uvs),
             _lines("vn %.3f %.3f %.3f\n", part.normals),
             f"g {part.name}\nusemtl {part.name}\n",
             _lines("f %s %s %s\n", corners[part.faces]),
         ]
-        first += len(part.vertices)
-    write_text(path.with_name(f"{stem}.mtl"), "\n".join(library))
-    write_text(path, "".join(geometry))
+    )
 
 
 def _material(part: BakedPart, albedo: str, normal_map: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import AfterValidator
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -21,20 +21,25 @@ from tomatoforge.lsystem.surfaces import Array
 _WELD_M = 1e-5
 
 
+def _known_format(path: Path) -> Path:
+    if path.suffix.lower() not in (".obj", ".glb"):
+        raise ValueError(f"{path.name} is neither .obj nor .glb")
+    return path
+
+
+MeshPath = Annotated[UserPath, AfterValidator(_known_format)]
+
+
+def usual_up(path: Path) -> str:
+    return "y" if path.suffix.lower() == ".glb" else "z"
+
+
 class MeshFiles(ForeignSource):
     crop: Literal["files"] = "files"
-    files: Annotated[tuple[UserPath, ...], *ONE_OR_MORE]
+    files: Annotated[tuple[MeshPath, ...], *ONE_OR_MORE]
     """OBJ or GLB files of one plant each, with its base at the origin. The seed chooses among them."""
     up: Literal["x", "y", "z"] | None = None
     """null is y for GLB and z for OBJ."""
-
-    @field_validator("files")
-    @classmethod
-    def _known_formats(cls, files: tuple[Path, ...]) -> tuple[Path, ...]:
-        for file in files:
-            if file.suffix.lower() not in (".obj", ".glb"):
-                raise ValueError(f"{file.name} is neither .obj nor .glb")
-        return files
 
     def grow(self, days: float, seed: int, lower_at: float | None) -> Plant:
         path = self.files[seed % len(self.files)]
@@ -50,8 +55,7 @@ def _load(settings: str, path: Path, modified: int) -> Plant:
     from tomatoforge.lsystem.imports.reading import read_pieces  # trimesh is slow to import
 
     source = MeshFiles.model_validate_json(settings)
-    up = source.up or ("y" if path.suffix.lower() == ".glb" else "z")
-    pieces = source.classified(read_pieces(path), up, path)
+    pieces = source.classified(read_pieces(path), source.up or usual_up(path), path)
     others = [replace(piece, organ=i) for i, piece in enumerate(pieces) if piece.kind != FRUIT]
     fruit = _single_fruit([piece for piece in pieces if piece.kind == FRUIT], first_id=len(pieces))
     return source.plant_of([*others, *fruit], path)

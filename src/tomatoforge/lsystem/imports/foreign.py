@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from tomatoforge.core.classes import (
+    BACKGROUND,
     FLOWER,
     FRUIT,
     LEAF,
@@ -29,6 +30,7 @@ from tomatoforge.lsystem.surfaces import Array, batch_mesh, face_areas, norm, un
 
 # Absolute, so that workers and resumed runs find the file from any folder.
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Units = Literal["m", "dm", "cm", "mm", "in"]
 
 MAX_TRIANGLES = 5_000_000
 _MAX_MATERIALS = 64
@@ -36,6 +38,7 @@ _SIZES_M = (0.005, 30.0)
 _METRES = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 _TO_Z_UP = {"z": np.eye(3), "y": np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]), "x": np.roll(np.eye(3), -1, 1)}
 _LOOKS = {  # the colour of a piece that has none, roughness and translucency
+    BACKGROUND: ((0.5, 0.5, 0.5), 0.5, 0.0),
     LEAF: ((0.09, 0.2, 0.035), 0.5, 0.35),
     STEM: ((0.16, 0.25, 0.05), 0.55, 0.0),
     FLOWER: ((0.85, 0.68, 0.035), 0.6, 0.3),
@@ -63,7 +66,7 @@ class Piece:
 class ForeignSource(Source):
     classes: dict[str, Literal["leaf", "stem", "flower", "fruit", "trunk", "ignore"]] = Field({})
     """Name: class. * and ? are wildcards, and case is ignored. A class's own name maps itself."""
-    units: Literal["m", "dm", "cm", "mm", "in"] = "m"
+    units: Units = "m"
 
     def class_table(self) -> ClassTable:
         return TREE_CLASSES if "trunk" in self.classes.values() else TOMATO_CLASSES
@@ -77,27 +80,12 @@ class ForeignSource(Source):
                 f"'{unmapped[0][0]}: leaf' (or stem, flower, fruit, trunk, ignore). "
                 f"The names found are {_listed(list(classes))}"
             )
-        turn = _TO_Z_UP[up]
         kept = [
-            replace(
-                piece,
-                kind=TREE_CLASSES.index(str(classes[piece.names])),
-                vertices=piece.vertices @ turn * _METRES[self.units],
-                normals=None if piece.normals is None else piece.normals @ turn,
-            )
+            replace(piece, kind=TREE_CLASSES.index(str(classes[piece.names])))
             for piece in pieces
-            if classes[piece.names] != "ignore" and len(piece.faces)
+            if classes[piece.names] != "ignore"
         ]
-        if not kept:
-            raise TomatoforgeError(f"{origin} gives no triangles")
-        size = np.ptp(np.concatenate([piece.vertices for piece in kept]), axis=0).max()
-        if not np.isfinite(size):
-            raise TomatoforgeError(f"{origin} has vertices that are not numbers")
-        if not _SIZES_M[0] <= size <= _SIZES_M[1]:
-            raise TomatoforgeError(
-                f"{origin} is {size:.3g} m across with `units: {self.units}`; set its true units"
-            )
-        return kept
+        return in_our_frame(kept, self.units, up, origin)
 
     def plant_of(self, pieces: Sequence[Piece], origin: Path, **traits: float) -> Plant:
         """From classified pieces. Every level of detail is the same mesh."""
@@ -128,6 +116,34 @@ class ForeignSource(Source):
         matched = [kind for name in lowered for pattern, kind in table.items() if fnmatchcase(name, pattern)]
         own = [name for name in lowered if name in self.class_table()[1:]]
         return next(iter([*exact, *matched, *own]), None)
+
+
+def in_our_frame(pieces: Sequence[Piece], units: Units, up: str, origin: Path) -> list[Piece]:
+    """The pieces that have triangles, in metres with Z up."""
+    turn = _TO_Z_UP[up]
+    kept = [
+        replace(
+            piece,
+            vertices=piece.vertices @ turn * _METRES[units],
+            normals=None if piece.normals is None else piece.normals @ turn,
+        )
+        for piece in pieces
+        if len(piece.faces)
+    ]
+    if not kept:
+        raise TomatoforgeError(f"{origin} gives no triangles")
+    size = np.ptp(np.concatenate([piece.vertices for piece in kept]), axis=0).max()
+    if not np.isfinite(size):
+        raise TomatoforgeError(f"{origin} has vertices that are not numbers")
+    if not _SIZES_M[0] <= size <= _SIZES_M[1]:
+        raise TomatoforgeError(f"{origin} is {size:.3g} m across with `units: {units}`; set its true units")
+    return kept
+
+
+def prop_of(pieces: Sequence[Piece]) -> Mesh:
+    """One mesh of something that is no plant."""
+    material = cache(_material)
+    return join([_mesh(piece, 0, material(BACKGROUND, piece.texture)) for piece in pieces])
 
 
 def _listed(groups: Sequence[tuple[str, ...]], most: int = 40) -> str:

@@ -24,13 +24,13 @@ _FINEST_CUT = 1 / 48  # of the texture's width
 
 def read_pieces(path: Path) -> list[Piece]:
     if not path.is_file():
-        raise TomatoforgeError(f"the plant file {path} does not exist")
+        raise TomatoforgeError(f"the mesh file {path} does not exist")
     try:
         found = _read_obj(path) if path.suffix.lower() == ".obj" else _read_glb(path)
     except (ValueError, IndexError, KeyError, TypeError) as error:
         raise TomatoforgeError(f"{path} is damaged, or is no {path.suffix} file: {error}") from None
     if (count := sum(len(mesh.faces) for _, mesh, _ in found)) > MAX_TRIANGLES:
-        raise TomatoforgeError(f"{path} has {count:,} triangles; the most for a plant is {MAX_TRIANGLES:,}")
+        raise TomatoforgeError(f"{path} has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
     textures: dict[int, tuple[Texture, Array, Array | None]] = {}
     pieces = [_piece(names, mesh, pose, textures) for names, mesh, pose in found]
     masked = sum(len(piece.faces) for piece, opaque in pieces if opaque is not None)

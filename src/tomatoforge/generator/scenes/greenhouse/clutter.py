@@ -15,7 +15,7 @@ def clutter(aisle: Aisle, amount: float, random: np.random.Generator) -> list[Me
     per_metre = amount * min(x[1] - x[0], 20)
     meshes = _litter(x, (aisle.y[0] - 1, aisle.y[1] + 1), random.poisson(25 * per_metre), random)
     for _ in range(random.poisson(0.5 * per_metre)):
-        place = random.uniform(*x), random.uniform(aisle.y[0] + 0.35, aisle.y[1] - 0.35), 0
+        place = np.array([random.uniform(*x), random.uniform(aisle.y[0] + 0.35, aisle.y[1] - 0.35), 0])
         thing = (_crate, _bucket, _hose)[random.integers(3)](random)
         meshes.append(moved(thing, place, (0, 0, random.uniform(0, np.pi))))
     for _ in range(random.poisson(3 * per_metre)):

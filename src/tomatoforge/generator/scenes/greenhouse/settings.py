@@ -44,7 +44,7 @@ class GreenhouseSettings(Settings):
     clutter: Annotated[Range, span(0, 5)] = (0.3, 1.6)
     """Amount of litter, crates, traps, sheets and things that look like fruit; 0 for none."""
     props: tuple[OwnProp, ...] = ()
-    """Your own meshes, labelled background: {path, count, metres_per_unit, up, height}."""
+    """Your own meshes, labelled background: {path, count, units, up, height}."""
 
     @model_validator(mode="after")
     def _stacks_up(self) -> Self:
