@@ -22,7 +22,7 @@ class EffectSettings(Settings):
 
     aperture_mm: Annotated[Range, span(0, 30)] = (0.0, 2.2)
     """Diameter of the lens's opening, for defocus. At 15 cm, 3 mm blurs away a third of the stem pixels."""
-    exposure_stops: Annotated[Range, span(-6, 6)] = (-0.7, 0.9)
+    exposure_stops: Annotated[Range, span(-6, 6)] = (-0.5, 1.1)
     """Away from automatic exposure."""
     adaptation: Annotated[Range, span(0, 1)] = (0.5, 1.0)
     """How much of the light's colour the white balance removes."""

@@ -65,7 +65,7 @@ class CameraSettings(Settings):
     """Degrees; a trolley stays level."""
     aisle_distance: Annotated[Range, span(0.1, 0.95)] = (0.42, 0.72)
     """From the row that an aisle or trolley camera faces, as a share of the row spacing."""
-    aisle_height: Annotated[Range, span(0, 2)] = (0.1, 0.8)
+    aisle_height: Annotated[Range, span(0, 2)] = (0.1, 0.65)
     """Of those cameras, as a share of the way from the plants' bases to their tops."""
     aisle_swing: Annotated[Range, span(-80, 80)] = (-25.0, 25.0)
     """Degrees that an aisle camera turns away from square-on; it tilts by half as much."""

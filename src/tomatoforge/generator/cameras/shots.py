@@ -75,8 +75,9 @@ class Photographer:
 
     def _search(self, view: str, random: np.random.Generator) -> tuple[Camera, float | None]:
         best: tuple[int, Camera, Aim] | None = None
+        propose = self._views.proposer(view, random)
         for _ in range(_TRIES // _BATCH):
-            aims = [getattr(self._views, view)(random) for _ in range(_BATCH)]
+            aims = [propose() for _ in range(_BATCH)]
             rolls = np.radians(random.uniform(*self._settings.roll, _BATCH))
             fields = random.uniform(*self._settings.field_of_view, _BATCH)
             cameras = [

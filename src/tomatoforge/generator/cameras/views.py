@@ -1,17 +1,20 @@
 """Proposals for each kind of shot. They know the aisle and the organs, but not what blocks the view."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tomatoforge.core.classes import FLOWER, FRUIT
+from tomatoforge.core.classes import FLOWER, FRUIT, LEAF
 from tomatoforge.generator.cameras.settings import CameraSettings
 from tomatoforge.generator.scene import Scene
 
 Point = NDArray[np.float64]
 _ROW_CLEARANCE = 0.3  # metres from a row's centre line, inside which a camera would be among the stems
+_MACRO_DISTANCE = 0.12, 0.25
+_SUBJECTS = {"truss": {FRUIT: 0.9, FLOWER: 0.1}, "macro": {FRUIT: 0.5, FLOWER: 0.3, LEAF: 0.2}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,18 @@ class Views:
         self._sides = [y for y in scene.aisle.y if np.isclose(scene.row_lines, y).any()]
         self._middle = float(np.mean(scene.aisle.y))
 
-    def aisle(self, random: np.random.Generator) -> Aim:
+    def proposer(self, view: str, random: np.random.Generator) -> Callable[[], Aim]:
+        """For one frame of any view but the trolley's."""
+        if view not in _SUBJECTS:
+            return partial(
+                {"aisle": self._side_on, "along": self._along, "overview": self._overview}[view], random
+            )
+        # The class is drawn once, or flowers, which stand in the open, would win most of the retries.
+        wanted = random.choice(list(_SUBJECTS[view]), p=list(_SUBJECTS[view].values()))
+        distances = self._settings.truss_distance if view == "truss" else _MACRO_DISTANCE
+        return partial(self._close_up, random, distances, wanted)
+
+    def _side_on(self, random: np.random.Generator) -> Aim:
         position, row = self._facing_a_row(random)
         swing, tilt = np.radians(random.uniform(*self._settings.aisle_swing, 2)) * (1, 0.5)
         ahead = abs(row - position[1])
@@ -41,24 +55,18 @@ class Views:
             position, np.array([position[0] + ahead * np.tan(swing), row, position[2] + ahead * np.tan(tilt)])
         )
 
-    def along(self, random: np.random.Generator) -> Aim:
+    def _along(self, random: np.random.Generator) -> Aim:
         position = np.array([random.uniform(*self._aisle.x), self._middle, random.uniform(0.9, 1.9)])
         position[1] += random.uniform(-0.15, 0.15)
         ahead = random.choice([-2.0, 2.0]), random.uniform(-1, 1), random.uniform(-0.8, 0.3)
         return Aim(position, position + ahead)
 
-    def overview(self, random: np.random.Generator) -> Aim:
+    def _overview(self, random: np.random.Generator) -> Aim:
         base, top = self._aisle.canopy
         position = np.array([random.uniform(*self._aisle.x), self._middle, top + random.uniform(0.3, 0.8)])
         around = random.uniform(0, 2 * np.pi)
         ahead = random.uniform(0.6, 2.5) * np.array([np.cos(around), np.sin(around), 0])
         return Aim(position, position + ahead - (0, 0, min(top - base, 0.8) + 0.6))
-
-    def truss(self, random: np.random.Generator) -> Aim:
-        return self._close_up(random, self._settings.truss_distance, fruit=1.0, flower=0.6, other=1e-6)
-
-    def macro(self, random: np.random.Generator) -> Aim:
-        return self._close_up(random, (0.12, 0.25), fruit=1.0, flower=2.0, other=0.05)
 
     def trolley(self, random: np.random.Generator, frames: int) -> list[Aim]:
         position, row = self._facing_a_row(random)
@@ -78,16 +86,9 @@ class Views:
         z = base + (top - base) * random.uniform(*self._settings.aisle_height)
         return np.array([random.uniform(*self._aisle.x), y, z]), row
 
-    def _close_up(
-        self,
-        random: np.random.Generator,
-        distances: tuple[float, float],
-        fruit: float,
-        flower: float,
-        other: float,
-    ) -> Aim:
+    def _close_up(self, random: np.random.Generator, distances: tuple[float, float], wanted: int) -> Aim:
         ids, centres, kinds, appeal = self._organs
-        weights = appeal * np.select([kinds == FRUIT, kinds == FLOWER], [fruit, flower], other)
+        weights = appeal * (kinds == wanted) if wanted in kinds else appeal
         chosen = random.choice(len(ids), p=weights / weights.sum())
         around, up = random.uniform(-1.0, 1.0), random.uniform(-0.3, 0.75)
         outward = np.sign(self._middle - centres[chosen, 1])

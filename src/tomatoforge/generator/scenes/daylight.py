@@ -40,7 +40,7 @@ def daylight(sun: NDArray[np.float64], cloud: float, haze: float, random: np.ran
     blue = _ZENITH + (_HORIZON - _ZENITH) * (1 - height) ** 3 + np.exp(8 * (towards_sun - 1))
     grey = (1.6 + 1.6 * height + 0.25 * clouds[..., None]) * np.array([0.97, 1.0, 1.05])
     sky = carrying(blue + cover * (grey - blue), (0.65 + 0.7 * cloud) * np.sqrt(sun[2]))
-    beam *= (1 - cloud) ** 2
+    beam *= (1 - cloud**2) ** 2
 
     # Hedges and buildings stand around the horizon.
     skyline = 0.07 + 0.035 * mottle(random, (_SKY_SIZE, _SKY_SIZE), 2.5)[..., None]

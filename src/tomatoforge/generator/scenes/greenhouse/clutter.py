@@ -25,7 +25,7 @@ def clutter(aisle: Aisle, amount: float, random: np.random.Generator) -> list[Me
         meshes.append(moved(thing, place, (*random.normal(0, 0.3, 2), random.uniform(0, 2 * np.pi))))
         meshes.append(bars(place, place + (0, 0, 0.4), 0.0008, finish(random, "fibre", "white", "black"), 3))
     for line in aisle.y:
-        if random.random() < 0.22 * amount:
+        if random.random() < 0.17 * amount:
             meshes.append(_sheet_along_row(x, line, base, top, random))
     return meshes
 
