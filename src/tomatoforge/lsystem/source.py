@@ -33,3 +33,7 @@ class Source(Settings):
 
     def class_table(self) -> ClassTable:
         raise NotImplementedError
+
+    def stages(self) -> tuple[str, ...]:
+        """Those that its plants can be in, in order. A crop may have stages of its own."""
+        return STAGES

@@ -9,6 +9,7 @@ import pydantic
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.settings import FOR_EDITING, Overrides, Presets, Range, suggestion, validate
+from tomatoforge.lsystem.apple import Apple
 from tomatoforge.lsystem.imports.files import MeshFiles
 from tomatoforge.lsystem.imports.lpy import LpyModel
 from tomatoforge.lsystem.plant import Plant
@@ -17,6 +18,7 @@ from tomatoforge.lsystem.tomato import Tomato
 
 CROPS: dict[str, type[Source]] = {
     "tomato": Tomato,
+    "apple": Apple,
     "lpy": LpyModel,
     "files": MeshFiles,
 }
@@ -96,9 +98,10 @@ def grow_plant(source: SourceLike, *, days: float, seed: int, lower_at: float | 
 
 def days_of_stage(source: SourceLike, stage: str, *, lower_at: float | None = None) -> Range:
     """The ages at which plants of any seed are in `stage`, or else in the nearest stage that they reach."""
-    if stage not in STAGES:
-        raise TomatoforgeError(f"unknown growth stage '{stage}'{suggestion(stage, STAGES)}")
-    return PLANT_PRESETS.load(source).days_of_stage(stage, lower_at)
+    source = PLANT_PRESETS.load(source)
+    if stage not in (*STAGES, *source.stages()):
+        raise TomatoforgeError(f"unknown growth stage '{stage}'{suggestion(stage, source.stages())}")
+    return source.days_of_stage(stage, lower_at)
 
 
 def classes_of(source: SourceLike) -> ClassTable:

@@ -16,7 +16,6 @@ from tomatoforge.datasets.privacy import without_paths
 from tomatoforge.datasets.store.card import write_card
 from tomatoforge.datasets.store.shards import count_rows, find_shards
 from tomatoforge.generator.jobs.job import Job, SceneTask
-from tomatoforge.lsystem import STAGES
 
 _LOCK = ".tomatoforge.lock"
 
@@ -27,7 +26,7 @@ class JobFolder:
         self._manifest = Manifest(
             classes=job.settings.classes,
             labelled=job.settings.classes[1:],
-            stages=STAGES,
+            stages=job.settings.crop.stages,
             lossless=job.lossless,
             backend=job.backend,
             seed=job.seed,

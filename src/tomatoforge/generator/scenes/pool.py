@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.seeds import derive_seed, stream
@@ -29,14 +29,19 @@ class CropSettings(Settings):
 
     @field_validator("stage")
     @classmethod
-    def _is_a_stage(cls, stage: str | None) -> str | None:
-        if stage is not None and stage not in STAGES:
-            raise ValueError(f"unknown growth stage '{stage}'{suggestion(stage, STAGES)}")
+    def _is_a_stage(cls, stage: str | None, info: ValidationInfo) -> str | None:
+        for source in info.data.get("plants", ()):
+            if stage is not None and stage not in (*STAGES, *source.stages()):
+                raise ValueError(f"unknown growth stage '{stage}'{suggestion(stage, source.stages())}")
         return stage
 
     @property
     def classes(self) -> ClassTable:
         return max(map(classes_of, self.plants), key=len)
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(stage for source in self.plants for stage in source.stages()))
 
 
 def grow_pool(

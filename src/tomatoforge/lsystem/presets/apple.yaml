@@ -1,0 +1,2 @@
+# A tall-spindle apple tree, as varied as those of a variety trial. Its days count from bud break.
+crop: apple
