@@ -1,18 +1,35 @@
 """All the settings of a generated dataset. Each scene, or frame, draws one value from a [low, high] range."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from tomatoforge.core.classes import ClassTable
-from tomatoforge.core.settings import Presets, Settings
+from tomatoforge.core.settings import Presets, Settings, suggestion
 from tomatoforge.generator.cameras.settings import CameraSettings
 from tomatoforge.generator.scenes.greenhouse.settings import GreenhouseSettings
 from tomatoforge.generator.scenes.lighting import LightSettings
+from tomatoforge.generator.scenes.orchard.settings import OrchardSettings
 from tomatoforge.generator.scenes.pool import CropSettings
 
 _Side = Annotated[int, Field(ge=16, le=4096)]
+
+SITES: dict[str, type[Settings]] = {"greenhouse": GreenhouseSettings, "orchard": OrchardSettings}
+
+
+def _site_of_its_kind(site: Any) -> Settings:
+    """pydantic's tagged unions need the tag, and put it in the path of every error."""
+    if isinstance(site, tuple(SITES.values())):
+        return site
+    kind = str(site.get("kind", "greenhouse")) if isinstance(site, Mapping) else "greenhouse"
+    if kind not in SITES:
+        raise ValueError(f"unknown kind '{kind}'{suggestion(kind, list(SITES))}")
+    return SITES[kind].model_validate(site)
+
+
+Site = Annotated[GreenhouseSettings | OrchardSettings, BeforeValidator(_site_of_its_kind)]
 
 
 class GeneratorSettings(Settings):
@@ -27,7 +44,8 @@ class GeneratorSettings(Settings):
     quality: Literal["draft", "standard", "high"] = "draft"
     """Rays to a pixel. Labels are exact at every quality."""
     crop: CropSettings = CropSettings()
-    site: GreenhouseSettings = GreenhouseSettings()
+    site: Site = GreenhouseSettings()
+    """Its kind is greenhouse or orchard, and decides which other settings it has."""
     light: LightSettings = LightSettings()
     camera: CameraSettings = CameraSettings()
 

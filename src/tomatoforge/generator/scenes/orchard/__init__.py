@@ -1,0 +1,1 @@
+"""An orchard: trellised rows of trees between grass alleys."""
