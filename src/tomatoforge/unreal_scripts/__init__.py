@@ -1,1 +1,1 @@
-"""What runs inside the Unreal editor."""
+"""What runs inside the Unreal editor, with the standard library alone. Each bundle gets a copy."""
