@@ -69,7 +69,7 @@ class CameraSettings(Settings):
     """Of those cameras, as a share of the way from the plants' bases to their tops."""
     aisle_swing: Annotated[Range, span(-80, 80)] = (-25.0, 25.0)
     """Degrees that an aisle camera turns away from square-on; it tilts by half as much."""
-    truss_distance: Annotated[Range, span(0.1, 3)] = (0.22, 0.7)
+    truss_distance: Annotated[Range, span(0.1, 3)] = (0.2, 0.6)
     """Metres."""
     trolley_step: Annotated[Range, span(0.001, 2)] = (0.08, 0.08)
     """Metres between a trolley's frames."""

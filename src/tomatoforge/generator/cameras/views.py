@@ -90,7 +90,7 @@ class Views:
         ids, centres, kinds, appeal = self._organs
         weights = appeal * (kinds == wanted) if wanted in kinds else appeal
         chosen = random.choice(len(ids), p=weights / weights.sum())
-        around, up = random.uniform(-1.0, 1.0), random.uniform(-0.3, 0.75)
+        around, up = random.uniform(-1.0, 1.0), random.uniform(-0.3, 0.95)
         outward = np.sign(self._middle - centres[chosen, 1])
         away = np.array([np.sin(around) * np.cos(up), outward * np.cos(around) * np.cos(up), np.sin(up)])
         distance = random.uniform(*distances)

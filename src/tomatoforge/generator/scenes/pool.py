@@ -10,7 +10,8 @@ from tomatoforge.core.settings import Range, Settings, span, suggestion
 from tomatoforge.lsystem import STAGES, PlantSource, classes_of, days_of_stage, grow_plant
 from tomatoforge.lsystem.plant import Plant
 
-_CULTIVARS: Any = ("cherry", "truss", "beefsteak", "plum", "dark", "yellow")  # names, until validated
+# Names, until validated. Large fruit come twice: a plant has few of them, and they vary most in shape.
+_CULTIVARS: Any = ("cherry", "truss", "truss", "beefsteak", "beefsteak", "plum", "dark", "yellow")
 
 
 class CropSettings(Settings):
@@ -18,7 +19,7 @@ class CropSettings(Settings):
     """What to grow: cultivar presets, their YAML files, or your own models. Each scene draws one."""
     mixed_share: float = Field(0.5, ge=0, le=1)
     """Share of scenes in which every plant draws its own."""
-    days: Annotated[Range, span(1, 400)] = (75.0, 190.0)
+    days: Annotated[Range, span(1, 400)] = (75.0, 175.0)
     """Age of a scene's crop."""
     stage: str | None = None
     """A growth stage's name, in place of days."""

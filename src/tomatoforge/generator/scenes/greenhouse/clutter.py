@@ -4,6 +4,7 @@ import numpy as np
 
 from tomatoforge.generator.scene import Aisle
 from tomatoforge.generator.scenes.finishes import BRIGHT, finish, mottle
+from tomatoforge.generator.scenes.greenhouse.hands import hand
 from tomatoforge.generator.scenes.shapes import bars, box, evenly, grid, lathe, moved, pipe, sheet
 from tomatoforge.lsystem.mesh import Mesh, join
 
@@ -24,6 +25,16 @@ def clutter(aisle: Aisle, amount: float, random: np.random.Generator) -> list[Me
         thing = (_ball, _knob, _tag, _bag, _tie)[random.integers(5)](random)
         meshes.append(moved(thing, place, (*random.normal(0, 0.3, 2), random.uniform(0, 2 * np.pi))))
         meshes.append(bars(place, place + (0, 0, 0.4), 0.0008, finish(random, "fibre", "white", "black"), 3))
+    for _ in range(random.poisson(0.45 * per_metre)):
+        side = random.integers(2)
+        y = aisle.y[side] + (1 - 2 * side) * random.uniform(0.2, 0.35)
+        place = np.array([random.uniform(*x), y, base + (top - base) * random.uniform(0.05, 0.4)])
+        angles = (
+            random.uniform(0, 2 * np.pi),
+            random.normal(0, 0.4),
+            (side - 0.5) * np.pi + random.normal(0, 0.7),
+        )
+        meshes.append(moved(hand(random), place, angles))
     for line in aisle.y:
         if random.random() < 0.17 * amount:
             meshes.append(_sheet_along_row(x, line, base, top, random))

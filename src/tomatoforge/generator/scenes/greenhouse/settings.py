@@ -42,7 +42,7 @@ class GreenhouseSettings(Settings):
     haze: Annotated[Range, span(0, 1)] = (0.0, 1.0)
     """From a clear cover to a fully diffusing one."""
     clutter: Annotated[Range, span(0, 5)] = (0.3, 1.6)
-    """Amount of litter, crates, traps, sheets and things that look like fruit; 0 for none."""
+    """Amount of litter, crates, traps, sheets, hands and things that look like fruit; 0 for none."""
     props: tuple[OwnProp, ...] = ()
     """Your own meshes, labelled background: {path, count, units, up, height}."""
 
