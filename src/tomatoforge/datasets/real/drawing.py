@@ -53,11 +53,11 @@ def draw_frame(frame_id: str, image: Picture, annotation: Annotation, legend: Le
         record = {"id": instance, **shape.details, "instance": instance}
         record["ripeness_class"] = meaning.ripeness_class or record.get("ripeness_class")
         if meaning.kind in legend.masked or (meaning.kind == "background" and shape.has_mask):
-            layers.append((_rle(shape, scale, height, width), meaning.kind, instance))
+            layers.append((shape_rle(shape, scale, height, width), meaning.kind, instance))
         elif meaning.kind == "fruit" and shape.crowd:
-            crowd_boxes.append(_box(shape, scale, height, width))
+            crowd_boxes.append(shape_box(shape, scale, height, width))
         elif meaning.kind in records:
-            record["box"] = _box(shape, scale, height, width)
+            record["box"] = shape_box(shape, scale, height, width)
         if meaning.kind in records and not shape.crowd:
             records[meaning.kind][instance] = record
 
@@ -130,7 +130,7 @@ def _numbered(shapes: Sequence[Shape], legend: Legend) -> list[tuple[Shape, int]
     return numbered
 
 
-def _rle(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Rle:
+def shape_rle(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Rle:
     if shape.rle is None:
         polygons = [polygon * scale for polygon in shape.polygons]
         if max(np.abs(polygon).max() for polygon in polygons) > 4 * max(height, width):
@@ -145,14 +145,14 @@ def _rle(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> R
     )
 
 
-def _box(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Box:
+def shape_box(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Box:
     if shape.box is not None:
         left, top, across, down = (np.tile(scale, 2) * shape.box).tolist()
         return left, top, across, down
     if shape.polygons:
         points = np.concatenate(shape.polygons) * scale
         return box_between(*points.min(axis=0), *points.max(axis=0))
-    return rle_box(_rle(shape, scale, height, width))
+    return rle_box(shape_rle(shape, scale, height, width))
 
 
 def _classes(values: NDArray[np.integer], legend: Legend, path: Path) -> NDArray[np.uint8]:
