@@ -28,7 +28,7 @@ def test_true_votes_give_back_the_true_fruit(noise):
     assert [one.ripeness for one in fruit] == ["green", "fully_ripened", "half_ripened"]
     for value, one in enumerate(fruit, 1):
         assert np.count_nonzero(decode_rle(one.rle(120, 160)) != (ids == value)) <= noise * 50
-        assert one.score > 0.85
+        assert one.score > 0.85 * one.area / (one.area + 100)
 
 
 def test_a_crowd_teaches_no_votes():

@@ -24,11 +24,12 @@ FIELD_COUNT = RIPENESS.stop
 COUNTED_SCORE = 0.5
 
 _LEAST_AREA = 24  # pixels, as the model sees them
+_DOUBTFUL_AREA = 100  # pixels at which a fruit's score is halved
 _VOTER_SPACING = 3  # pixels
 _MOST_VOTERS = 12_000
 _AGREEMENT = 0.35  # radii within which two votes agree
-_SEPARATION = 0.8  # radii within which there is no second centre
-_LEAST_SUPPORT = 0.12  # share of a fruit's expected votes that a centre needs
+_SEPARATION = 1.2  # radii within which there is no second centre, unless that of a much smaller fruit
+_LEAST_SUPPORT = 0.2  # share of a fruit's expected votes that a centre needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +78,15 @@ def fruit_from_votes(
     """Give each pixel of the (h, w) fruit `mask` to the centre nearest its vote."""
     ids = np.zeros(mask.shape, np.int32)
     rows, columns = np.nonzero(mask)
+    numbers = np.zeros(mask.shape, np.int32)
+    numbers[rows, columns] = np.arange(len(rows))
     at_fruit = fields[:, rows, columns].astype(np.float32)
     radii = np.exp(at_fruit[LOG_RADIUS].clip(0, 8))
     votes = np.stack([columns, rows], 1) + (at_fruit[STEP] * radii).T
+    # Votes fall short in large fruit. One that lands on fruit takes up the vote there, nearer the centre.
+    x, y = np.clip(votes.round().astype(int), 0, np.array(mask.shape[::-1]) - 1).T
+    relayed = np.where(mask[y, x], numbers[y, x], numbers[rows, columns])
+    votes, radii = votes[relayed], radii[relayed]
     spacing = max(_VOTER_SPACING, int(np.sqrt(len(rows) / _MOST_VOTERS)) + 1)
     voters = (rows % spacing == 0) & (columns % spacing == 0)
     centres, sizes = _centres(votes[voters], radii[voters], spacing**2)
@@ -100,7 +107,8 @@ def fruit_from_votes(
     sureness = totals(probability[rows, columns]) / areas
     agreement = totals(np.exp(-np.square(miss / 0.7))) / areas
     completeness = np.minimum(1, areas / (np.pi * sizes**2))
-    scores = np.where(areas >= _LEAST_AREA, sureness**2 * agreement * np.sqrt(completeness), 0)
+    visibility = (areas >= _LEAST_AREA) * areas / (areas + _DOUBTFUL_AREA)
+    scores = sureness**2 * agreement * np.sqrt(completeness) * visibility
     stages = [LABORO_STAGES[i] for i in np.argmax([totals(logits) for logits in at_fruit[RIPENESS]], 0)]
     return FruitMap(ids, scores, stages if ripeness else None)
 
@@ -119,7 +127,8 @@ def _centres(
                 friends = tree.query_ball_point(votes[voter], _AGREEMENT * radii[voter])
                 centres.append(votes[friends].mean(0))
                 sizes.append(np.median(radii[friends]))
-                supported[tree.query_ball_point(centres[-1], _SEPARATION * sizes[-1])] = False
+                reach = _SEPARATION * np.minimum(sizes[-1], 2 * radii)
+                supported &= np.hypot(*(votes - centres[-1]).T) > reach
     return np.array(centres), np.array(sizes)
 
 

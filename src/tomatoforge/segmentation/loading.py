@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from tomatoforge.core.errors import TomatoforgeError, require_extra
 from tomatoforge.datasets import resolve_folder
-from tomatoforge.segmentation.record import RECORD_FILE, UNTRAINED, ModelRecord, read_json, read_record
+from tomatoforge.datasets.manifest import read_description
+from tomatoforge.segmentation.record import RECORD_FILE, UNTRAINED, ModelRecord, read_record
 from tomatoforge.segmentation.settings import InferenceSettings
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def find_model(model: str | Path) -> ModelSource:
     if (folder / RECORD_FILE).is_file():
         return ModelSource(folder.name, read_record(folder), folder)
     if (folder / "config.json").is_file():
-        config = read_json(folder / "config.json")
+        config = read_description(folder, "config.json")
         if config.get("model_type") in ("sam3", "sam3_video"):
             vision = config.get("detector_config", config).get("vision_config", {})
             side = vision.get("backbone_config", {}).get("image_size", UNTRAINED["sam3"].window)

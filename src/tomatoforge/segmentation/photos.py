@@ -14,11 +14,11 @@ from tomatoforge.core.pictures import Picture
 from tomatoforge.core.progress import progress
 from tomatoforge.core.settings import Overrides, differences
 from tomatoforge.datasets import find_photos, read_photo
+from tomatoforge.datasets.manifest import read_description
 from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.segmentation import results
 from tomatoforge.segmentation.loading import DEFAULT_MODEL, find_model, load_predictor
 from tomatoforge.segmentation.prediction import Prediction
-from tomatoforge.segmentation.record import read_json
 from tomatoforge.segmentation.results import PhotoResult
 from tomatoforge.segmentation.settings import INFERENCE_PRESETS, InferenceSettings
 from tomatoforge.segmentation.video import Video, is_video, write_video
@@ -78,7 +78,7 @@ def segment(
         "settings": predictor.resolved_settings().model_dump(mode="json", exclude={"batch", "prompts"}),
     }
     if (out / RUN_FILE).is_file():
-        earlier = read_json(out / RUN_FILE)
+        earlier = read_description(out, RUN_FILE)
         if changes := list(differences({key: earlier.get(key) for key in run}, run)):
             raise TomatoforgeError(
                 f"{out} holds another run's results ({'; '.join(changes)}); give a new folder"

@@ -10,7 +10,8 @@ import transformers
 from safetensors.torch import load_file
 
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.segmentation.record import ModelRecord, read_json
+from tomatoforge.datasets.manifest import read_description
+from tomatoforge.segmentation.record import ModelRecord
 from tomatoforge.segmentation.segmenter import Segmenter, reading_weights
 
 transformers.logging.disable_progress_bar()
@@ -109,7 +110,7 @@ class PretrainedSegmenter(Segmenter):
         self.record = self.record.but(alpha=share, scores={})
 
     def _load_adapter(self, folder: Path) -> None:
-        read_json(folder / "adapter_config.json")  # says so if it is damaged
+        read_description(folder, "adapter_config.json")  # says so if it is damaged
         config = peft.LoraConfig.from_pretrained(str(folder))
         config.base_model_name_or_path = None  # the record has the last word
         adapter = peft.get_peft_model(self.network, config)

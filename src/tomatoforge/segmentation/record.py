@@ -1,6 +1,5 @@
 """What a model folder says about itself, in `tomatoforge.json`."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,9 +9,10 @@ from tomatoforge import __version__
 from tomatoforge.core.classes import TOMATO_CLASSES, ClassTable
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.settings import Settings, validate
+from tomatoforge.datasets.manifest import MANIFEST, read_description
 from tomatoforge.segmentation.prompts import Prompts, default_prompts
 
-RECORD_FILE = "tomatoforge.json"
+RECORD_FILE = MANIFEST
 FORMAT = 1
 
 Family = Literal["compact", "sam3", "deeplabv3plus", "segformer", "eomt"]
@@ -74,18 +74,8 @@ UNTRAINED: dict[str, ModelRecord] = {
 }
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        values = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise TomatoforgeError(f"{path} is damaged: {error}") from None
-    if not isinstance(values, dict):
-        raise TomatoforgeError(f"{path} is damaged: it holds no JSON object")
-    return values
-
-
 def read_record(folder: Path) -> ModelRecord:
-    values = read_json(folder / RECORD_FILE)
+    values = read_description(folder)
     if values.get("kind") != "model":
         raise TomatoforgeError(f"{folder} holds a {values.get('kind')}, not a model")
     if values.get("format") != FORMAT:

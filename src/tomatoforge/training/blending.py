@@ -8,11 +8,12 @@ from tomatoforge import __version__
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.files import atomic_path, claim_folder, write_csv, write_json
 from tomatoforge.core.progress import progress
+from tomatoforge.datasets.manifest import read_description
 from tomatoforge.evaluation import data
 from tomatoforge.evaluation.data import DatasetLike
 from tomatoforge.evaluation.scoring import plain_scores, pooled_counts
 from tomatoforge.segmentation import InferenceSettings, ModelSource, find_model
-from tomatoforge.segmentation.record import RECORD_FILE, read_json
+from tomatoforge.segmentation.record import RECORD_FILE
 
 if TYPE_CHECKING:
     from tomatoforge.segmentation.pretrained import PretrainedSegmenter
@@ -32,7 +33,7 @@ def blend(model: str | Path, out: str | Path, alpha: float = DEFAULT_ALPHA) -> P
     claim_folder(out, _BLEND_FILE)
     run = {"version": __version__, "model": source.digest(), "alpha": alpha}
     if (out / RECORD_FILE).is_file():
-        if read_json(out / _BLEND_FILE) != run:
+        if read_description(out, _BLEND_FILE) != run:
             raise TomatoforgeError(f"{out} holds another blend; give a new folder")
         return out
     blended = _blended(source, alpha)

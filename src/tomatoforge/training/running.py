@@ -12,9 +12,10 @@ from tomatoforge import __version__
 from tomatoforge.core.errors import TomatoforgeError, require_extra
 from tomatoforge.core.files import atomic_path, claim_folder, write_json
 from tomatoforge.core.settings import Overrides, differences
+from tomatoforge.datasets.manifest import read_description
 from tomatoforge.evaluation.data import DatasetLike, title
 from tomatoforge.segmentation import find_model
-from tomatoforge.segmentation.record import RECORD_FILE, Method, read_json
+from tomatoforge.segmentation.record import RECORD_FILE, Method
 from tomatoforge.training.mixture import open_mixture
 from tomatoforge.training.settings import FREE_ON_RESUME, TRAINING_PRESETS, TrainingSettings
 
@@ -120,7 +121,7 @@ def train(
         "settings": settings.model_dump(mode="json", exclude={"model", *FREE_ON_RESUME}),
     }
     claim_folder(out, RUN_FILE)
-    earlier = read_json(out / RUN_FILE) if (out / RUN_FILE).is_file() else {}
+    earlier = read_description(out, RUN_FILE) if (out / RUN_FILE).is_file() else {}
     finished = "result" in earlier and (out / RECORD_FILE).is_file()
     if finished:
         run["processes"] = earlier["processes"]
@@ -160,6 +161,6 @@ def train(
 
 
 def read_training(folder: Path) -> Training:
-    result = read_json(folder / RUN_FILE)["result"]
+    result = read_description(folder, RUN_FILE)["result"]
     checks = {int(step): scores for step, scores in result["checks"].items()}
     return Training(folder, result["losses"], result["checked_on"], checks, result["chosen_step"])

@@ -100,7 +100,7 @@ def fruit_targets(ids: NDArray[np.integer], stages: dict[int, int]) -> Sample:
     for axis, places in enumerate((columns, rows)):
         votes[rows, columns, axis] = ((np.bincount(owner, places) / areas)[owner] - places) / radii
     votes[rows, columns, 2] = np.log(radii)
-    # Small fruit count for more than their pixels, though not those too small to tell apart.
-    weight[rows, columns] = 1 / np.maximum(radii, 10)
+    # A pixel counts for less in a large fruit, which has many, and in one too small to tell apart.
+    weight[rows, columns] = 0.1 * np.minimum(radii / 12, np.sqrt(12 / radii))
     ripeness[rows, columns] = np.array([stages.get(value, UNKNOWN) for value in values], np.uint8)[owner]
     return {"votes": votes, "vote_weight": weight, "ripeness": ripeness}
