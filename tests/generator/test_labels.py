@@ -20,6 +20,7 @@ from tests.generator.analytic import (
 from tomatoforge.core.classes import BACKGROUND, FRUIT, LEAF, STEM
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets.frame import NOT_SEPARATED
+from tomatoforge.datasets.masks import window_rle
 from tomatoforge.generator import silhouettes
 from tomatoforge.generator.cameras.effects import Effects, EffectSettings
 from tomatoforge.generator.cameras.lens import Lens
@@ -184,4 +185,4 @@ def test_silhouettes_match_point_in_triangle_tests_and_cocos_own_encoding(seed):
         expected[y + top, x + left] = max(tests) > 0
     np.testing.assert_array_equal(covered, expected[top:, left:])
     reference = coco_mask.encode(np.asfortranarray(expected))["counts"].decode()
-    assert silhouettes.encode(covered, left, top, 30, 20) == reference
+    assert window_rle(covered, left, top, 20, 30)["counts"] == reference

@@ -72,5 +72,6 @@ def test_run_lengths_equal_cocos(box, share):
         np.random.default_rng(3).random((height, width)) < share
     )
     assert (
-        instances.run_lengths(mask, left, top, 5, 7)["counts"] == coco_mask.encode(whole)["counts"].decode()
+        instances.Fruit(left, top, mask, 1.0, "green").rle(5, 7)["counts"]
+        == coco_mask.encode(whole)["counts"].decode()
     )

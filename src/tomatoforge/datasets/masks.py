@@ -23,9 +23,22 @@ def instance_rles(instances: NDArray[np.integer]) -> dict[int, Rle]:
     for value, own in zip(present.tolist(), np.split(runs[order], first[1:]), strict=True):
         if value:
             counts = np.trim_zeros(np.diff(own.ravel(), prepend=0, append=columns.size), "b")
-            rle = coco_mask.frPyObjects({"size": [height, width], "counts": counts.tolist()}, height, width)
-            rles[value] = {"size": [height, width], "counts": rle["counts"].decode()}
+            rles[value] = _compressed(counts, height, width)
     return rles
+
+
+def window_rle(mask: NDArray[np.bool_], left: int, top: int, height: int, width: int) -> Rle:
+    """A picture that is empty but for the cut-out `mask`, at a cost set by the cut-out's size."""
+    columns, rows = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
+    places, repeats = np.unique((columns + left) * height + rows + top, return_counts=True)
+    # A run that ends at a column's foot and goes on at the next one's head is one run.
+    changes = places[(repeats == 1) & (places < height * width)]
+    return _compressed(np.diff(changes, prepend=0, append=height * width), height, width)
+
+
+def _compressed(runs: NDArray[np.integer], height: int, width: int) -> Rle:
+    packed = coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+    return {"size": [height, width], "counts": packed["counts"].decode()}
 
 
 def decode_rle(rle: Rle) -> NDArray[np.bool_]:

@@ -11,6 +11,7 @@ from tomatoforge.core.classes import FRUIT
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.ripeness import laboro_stage
 from tomatoforge.datasets.frame import NOT_SEPARATED, Box, FruitLabel, PlantLabel
+from tomatoforge.datasets.masks import window_rle
 from tomatoforge.generator import silhouettes
 from tomatoforge.generator.cameras.lens import Lens, project
 from tomatoforge.generator.cameras.pinhole import to_camera_axes
@@ -158,7 +159,7 @@ class Labeller:
         # Rounding may differ from the back end's on the very edge, and what is seen is certainly fruit.
         whole = lens.warp_window(draw, (left, top, right, bottom)) | visible
         fraction = float(visible.sum() / whole.sum())
-        return silhouettes.encode(whole, left, top, camera.width, camera.height), fraction
+        return window_rle(whole, left, top, camera.height, camera.width)["counts"], fraction
 
     def _sort_fruit_faces(self, specimen: int, detail: Detail) -> dict[int, tuple[NDArray, NDArray]]:
         """Each fruit's own (V, 3) vertices and (F, 3) faces, by its row in the specimen's organs."""

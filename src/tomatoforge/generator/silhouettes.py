@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from pycocotools import mask as coco_mask
 
 from tomatoforge.generator.cameras.lens import Bounds
 
@@ -26,12 +25,3 @@ def cover(pixels: NDArray[np.float64], faces: NDArray[np.integer], bounds: Bound
     column = np.ceil(x + (row - y) * (next_x - x) / (next_y - y)).clip(0, right - left).astype(np.intp)
     steps = np.bincount(row * (right - left + 1) + column, sign, (bottom - top) * (right - left + 1))
     return steps.reshape(bottom - top, -1).cumsum(axis=1)[:, :-1] > 0.5
-
-
-def encode(mask: NDArray[np.bool_], left: int, top: int, width: int, height: int) -> str:
-    """COCO's compressed RLE counts of a `width` by `height` frame that is empty but for `mask`."""
-    column, row = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
-    changes, repeats = np.unique((column + left) * height + row + top, return_counts=True)
-    changes = changes[(repeats == 1) & (changes < width * height)]  # a run may go on in the next column
-    runs = np.diff(changes, prepend=0, append=width * height).tolist()
-    return coco_mask.frPyObjects({"size": [height, width], "counts": runs}, height, width)["counts"].decode()

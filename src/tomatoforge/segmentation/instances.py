@@ -11,11 +11,11 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pycocotools import mask as coco_mask
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from tomatoforge.core.ripeness import LABORO_STAGES, laboro_stage
+from tomatoforge.datasets.masks import window_rle
 
 STEP, LOG_RADIUS, RIPENESS = slice(0, 2), 2, slice(3, 3 + len(LABORO_STAGES))
 FIELD_COUNT = RIPENESS.stop
@@ -49,7 +49,7 @@ class Fruit:
         return int(np.count_nonzero(self.mask))
 
     def rle(self, height: int, width: int) -> dict[str, Any]:
-        return run_lengths(self.mask, self.left, self.top, height, width)
+        return window_rle(self.mask, self.left, self.top, height, width)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +59,6 @@ class FruitMap:
     ids: NDArray[np.int32]  # (h, w): 0 for none, else 1 + an index of the lists
     scores: NDArray[np.floating]
     stages: list[str] | None = None  # None leaves ripeness to be judged by colour
-
-
-def run_lengths(mask: NDArray[np.bool_], left: int, top: int, height: int, width: int) -> dict[str, Any]:
-    """COCO's compressed RLE of a cut-out mask in its photo, at a cost set by the cut-out's size."""
-    columns, rows = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
-    places, repeats = np.unique((columns + left) * height + rows + top, return_counts=True)
-    # A run that ends at a column's foot and goes on at the next one's head is one run.
-    changes = places[(repeats == 1) & (places < height * width)]
-    counts = np.diff(changes, prepend=0, append=height * width).tolist()
-    packed = coco_mask.frPyObjects({"size": [height, width], "counts": counts}, height, width)
-    return {"size": [height, width], "counts": packed["counts"].decode()}
 
 
 def fruit_from_votes(

@@ -15,6 +15,7 @@ from tomatoforge.datasets import NOT_SEPARATED, Dataset, Frame
 from tomatoforge.evaluation.detection import true_stage
 from tomatoforge.segmentation.record import ModelRecord
 from tomatoforge.training.augmentation import photographed, random_framing
+from tomatoforge.training.outlines import with_whole_fruit
 from tomatoforge.training.settings import TrainingSettings
 
 UNKNOWN = 255  # in `semantic` and `ripeness`: no loss here
@@ -51,9 +52,11 @@ class Crops:
         # A lone dataset is gone through in shuffled epochs; in a mixture, nearly so.
         epoch, place = divmod(int(number * self.shares[which]), len(dataset))
         index = _order(self.settings.seed, int(which), epoch, len(dataset))[place]
-        frame = dataset.read(
-            int(index), ("semantic", "fruit_instance") if self.fruit_fields else ("semantic",)
-        )
+        if self.settings.whole_fruit:
+            frame = dataset.read(int(index), ("semantic", "fruit_instance", "depth"))
+            frame = with_whole_fruit(frame, dataset.classes)
+        else:
+            frame = dataset.read(int(index), ("semantic", "fruit_instance")[: 1 + self.fruit_fields])
         if frame.semantic is None:
             raise TomatoforgeError(f"frame {frame.id} of {dataset.name} has no mask")
         semantic = cv2.LUT(frame.semantic, _class_values(dataset.classes, self.record.classes))

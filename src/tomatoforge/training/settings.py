@@ -115,6 +115,8 @@ class TrainingSettings(Settings):
     """Each dataset's share of the crops; empty for shares by size."""
     frames: tuple[Annotated[int, Field(ge=1)] | None, ...] = ()
     """Use only this many frames of each dataset, spread evenly; null for all."""
+    whole_fruit: bool = False
+    """Teach that the calyx and stalks lying on a fruit are fruit, as people draw it, and not stem."""
     optimiser: OptimiserSettings = OptimiserSettings()
     loss: LossSettings = LossSettings()
     augmentation: AugmentationSettings = AugmentationSettings()
