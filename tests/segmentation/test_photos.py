@@ -12,7 +12,7 @@ from tomatoforge.cli.main import app
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets import open_dataset
 from tomatoforge.segmentation import segment
-from tomatoforge.segmentation.photos import output_names
+from tomatoforge.segmentation.runs import output_names
 from tomatoforge.segmentation.video import Video, write_video
 
 

@@ -22,7 +22,7 @@ def train(
     model: Annotated[
         str | None,
         typer.Option(
-            help="compact (the default), sam3, deeplabv3plus, segformer, eomt, or a model's folder."
+            help="compact (the default), sam3, deeplabv3plus, fpn, segformer, eomt, or a model's folder."
         ),
     ] = None,
     method: Annotated[Literal["lora", "full"] | None, typer.Option(help="What to tune.")] = None,
@@ -91,7 +91,13 @@ def sweep(
 
 @app.command()
 def evaluate(
-    models: Annotated[list[str], typer.Argument(help="Models' folders or Hub ids, or sam3 for zero-shot.")],
+    models: Annotated[
+        list[str],
+        typer.Argument(
+            help="Models' folders or Hub ids, sam3 for zero-shot, or for single trees trees[:CONFIG][@SAM], "
+            "masks:PATH or trunks:PATH."
+        ),
+    ],
     out: Out,
     on: Annotated[
         list[str] | None,

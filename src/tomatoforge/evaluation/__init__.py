@@ -1,7 +1,8 @@
 """Metrics, statistics and reports."""
 
 from tomatoforge.evaluation.data import Photos
-from tomatoforge.evaluation.evaluating import Contender, Evaluation, evaluate
+from tomatoforge.evaluation.evaluating import evaluate
+from tomatoforge.evaluation.outcome import Contender, Evaluation
 from tomatoforge.evaluation.statistics import Estimate
 from tomatoforge.evaluation.tables import Comparison, Table
 

@@ -3,20 +3,21 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from tomatoforge import __version__
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import claim_folder, write_json, write_text
+from tomatoforge.core.files import write_text
 from tomatoforge.core.settings import Overrides
 from tomatoforge.datasets import Dataset
 from tomatoforge.evaluation import data
 from tomatoforge.evaluation.data import DatasetLike
-from tomatoforge.evaluation.report import markdown, write_report
+from tomatoforge.evaluation.outcome import Contender, Evaluation, begin
+from tomatoforge.evaluation.report import write_report
 from tomatoforge.evaluation.scoring import Run, score
-from tomatoforge.evaluation.tables import Comparison, Table, tabulate
+from tomatoforge.evaluation.tables import tabulate
+from tomatoforge.evaluation.trees import evaluate_trees, names_trees
 from tomatoforge.segmentation import (
     INFERENCE_PRESETS,
     InferenceSettings,
@@ -24,43 +25,6 @@ from tomatoforge.segmentation import (
     find_model,
     load_predictor,
 )
-
-RESULTS_FILE = "evaluation.json"
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A model under its own name in the tables, with its own changes to the inference settings."""
-
-    name: str
-    model: str | Path
-    overrides: Overrides = ()
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    folder: Path
-    tables: tuple[Table, ...]
-    comparisons: tuple[Comparison, ...]
-    notes: tuple[str, ...]
-
-    @property
-    def scores(self) -> dict[str, dict[str, dict[str, float]]]:
-        """By model, dataset and measure. A class's name stands for its IoU."""
-        scores: dict[str, dict[str, dict[str, float]]] = {}
-        for table in self.tables:
-            for model, row in table.rows.items():
-                values = {name: estimate.value for name, estimate in row.items() if estimate}
-                values |= {name: counts[model] for name, counts in table.counts.items()}
-                scores.setdefault(model, {}).setdefault(table.dataset, {}).update(values)
-        return scores
-
-    @property
-    def page(self) -> Path:
-        return self.folder / "index.html"
-
-    def markdown(self, intervals: bool = True) -> str:
-        return markdown(self.tables, intervals)
 
 
 def evaluate(
@@ -77,17 +41,21 @@ def evaluate(
 
     Photos without labels get the label-free measures; `label_free` adds them for the other datasets.
     `frames` limits each dataset. What an earlier run into `out` scored is kept if nothing has changed.
+    `trees[:CONFIG][@SAM]`, `masks:PATH` and `trunks:PATH` are scored on single trees and their trunks.
     """
-    out, shared = Path(out), INFERENCE_PRESETS.load(config, overrides)
-    contenders = _contenders([models] if isinstance(models, str | Path) else models, shared)
+    out, given = Path(out), [models] if isinstance(models, str | Path) else models
+    named = [model if isinstance(model, Contender) else Contender("", model) for model in given]
     listed = [datasets] if isinstance(datasets, DatasetLike) else datasets
-    if not contenders or not listed or (frames is not None and frames < 1):
+    if not named or not listed or (frames is not None and frames < 1):
         raise TomatoforgeError("an evaluation needs at least one model, one dataset and one frame")
     parts = [data.limited(data.open_for(dataset, data.FOR_REPORTING), frames) for dataset in listed]
     opened = dict(zip(data.distinct([data.title(dataset) for dataset in parts]), parts, strict=True))
-    claim_folder(out, RESULTS_FILE)
-    if not (out / RESULTS_FILE).is_file():
-        write_json(out / RESULTS_FILE, {})
+    if any(names_trees(each.model) for each in named):
+        if isinstance(config, InferenceSettings):
+            raise TomatoforgeError("config: single trees take the settings of `trees`")
+        return evaluate_trees(named, opened, out, config, overrides)
+    contenders = _contenders(named, INFERENCE_PRESETS.load(config, overrides))
+    begin(out)
 
     digests = {name: data.digest(dataset) for name, dataset in opened.items()}
     runs: dict[str, dict[str, Run]] = {name: {} for name in opened}
@@ -104,25 +72,18 @@ def evaluate(
     notes = tuple(_seen_before({model: source for model, (source, _) in contenders.items()}, opened))
     evaluation = Evaluation(out, tuple(tables), tuple(comparisons), notes)
     write_report(out, opened, runs, tables, comparisons, notes)
-    results: dict[str, Any] = {
-        "version": __version__,
-        "scores": evaluation.scores,
-        "notes": notes,
-        "datasets": {name: {"frames": len(each), "digest": digests[name]} for name, each in opened.items()},
-        "settings": {model: {name: runs[name][model].settings for name in opened} for model in contenders},
-        "tables": [asdict(table) for table in tables],
-        "comparisons": [asdict(comparison) for comparison in comparisons],
-    }
-    write_json(out / RESULTS_FILE, results)
+    evaluation.write(
+        datasets={name: {"frames": len(each), "digest": digests[name]} for name, each in opened.items()},
+        settings={model: {name: runs[name][model].settings for name in opened} for model in contenders},
+    )
     return evaluation
 
 
 def _contenders(
-    models: Sequence[str | Path | Contender], shared: InferenceSettings
+    models: Sequence[Contender], shared: InferenceSettings
 ) -> dict[str, tuple[ModelSource, InferenceSettings]]:
     names, found = [], []
-    for model in models:
-        contender = model if isinstance(model, Contender) else Contender("", model)
+    for contender in models:
         source = find_model(contender.model)
         source.require_usable()
         names.append(contender.name or source.name)

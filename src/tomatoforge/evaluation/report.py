@@ -49,6 +49,28 @@ def markdown(tables: Sequence[Table], intervals: bool = True) -> str:
     return "\n\n".join(parts)
 
 
+def write_tables(out: Path, tables: Sequence[Table], comparisons: Sequence[Comparison]) -> None:
+    write_csv(
+        out / "scores.csv",
+        ["table", "dataset", "model", "measure", "value", "low", "high"],
+        _score_rows(tables),
+    )
+    write_csv(
+        out / "comparisons.csv",
+        ["dataset", "measure", "first", "second", "difference", "low", "high", "p_value"],
+        ([c.dataset, c.measure, c.first, c.second, *astuple(c.difference), c.p_value] for c in comparisons),
+    )
+    write_text(out / "tables.md", markdown(tables) + "\n")
+
+
+def table_parts(tables: Sequence[Table], comparisons: Sequence[Comparison]) -> dict[str, Any]:
+    """For the page."""
+    return {
+        "tables": [(table.title, text_rows(table)) for table in tables],
+        "comparisons": [(comparison, cell(comparison.difference)) for comparison in comparisons],
+    }
+
+
 def write_report(
     out: Path,
     datasets: Mapping[str, Dataset],
@@ -57,29 +79,19 @@ def write_report(
     comparisons: Sequence[Comparison],
     notes: Sequence[str],
 ) -> None:
-    write_csv(
-        out / "scores.csv",
-        ["table", "dataset", "model", "measure", "value", "low", "high"],
-        _score_rows(tables),
-    )
+    write_tables(out, tables, comparisons)
     write_csv(
         out / "frames.csv",
         ["dataset", "model", "frame", "class", "tp", "fp", "fn", "iou"],
         _frame_rows(datasets, runs),
     )
-    write_csv(
-        out / "comparisons.csv",
-        ["dataset", "measure", "first", "second", "difference", "low", "high", "p_value"],
-        ([c.dataset, c.measure, c.first, c.second, *astuple(c.difference), c.p_value] for c in comparisons),
-    )
-    write_text(out / "tables.md", markdown(tables) + "\n")
     write_page(
         out / "index.html",
         "tomatoforge.evaluation",
         "evaluation.html",
         notes=notes,
-        tables=[(table.title, text_rows(table)) for table in tables],
-        comparisons=[(comparison, cell(comparison.difference)) for comparison in comparisons],
+        of_trees=False,
+        **table_parts(tables, comparisons),
         galleries=[_gallery(name, dataset, runs[name]) for name, dataset in datasets.items()],
     )
 

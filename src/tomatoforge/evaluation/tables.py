@@ -20,7 +20,7 @@ ALL_REAL = "real datasets"
 
 @dataclass(frozen=True)
 class Table:
-    kind: str  # "iou", "fruit iou", "single fruit" or "label-free"
+    kind: str  # "iou", "fruit iou", "single fruit", "label-free", "trees" or "trunks"
     dataset: str
     title: str
     rows: dict[str, dict[str, Estimate | None]]  # by model and measure

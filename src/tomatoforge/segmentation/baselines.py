@@ -1,4 +1,4 @@
-"""The paper's supervised networks, from their own libraries, with random starting weights."""
+"""The papers' supervised networks, from their own libraries, with random starting weights."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -53,16 +53,15 @@ class Baseline(Segmenter):
         save_model(self.network, str(folder / WEIGHTS_FILE))
 
 
-class DeepLabV3Plus(Baseline):
-    multiple = 16
-    defaults = (("encoder_name", "resnet50"), ("decoder_channels", 256))
+class _EncoderDecoder(Baseline):
+    decoder: str  # its name in segmentation-models-pytorch
 
     def _build(self, outputs: int, architecture: dict[str, Any]) -> nn.Module:
         import segmentation_models_pytorch  # slow to import, and no other model needs it
 
         _refuse_unknown(architecture, list(dict(self.defaults)))
         try:
-            return segmentation_models_pytorch.DeepLabV3Plus(
+            return getattr(segmentation_models_pytorch, self.decoder)(
                 encoder_weights=None, classes=outputs, **architecture
             )
         except KeyError:
@@ -72,6 +71,22 @@ class DeepLabV3Plus(Baseline):
 
     def _logits(self, pixels: Tensor) -> Tensor:
         return self.network(pixels)
+
+
+class DeepLabV3Plus(_EncoderDecoder):
+    decoder, multiple = "DeepLabV3Plus", 16
+    defaults = (("encoder_name", "resnet50"), ("decoder_channels", 256))
+
+
+class Fpn(_EncoderDecoder):
+    """The apple paper's baseline for trunks."""
+
+    decoder, multiple = "FPN", 32
+    defaults = (
+        ("encoder_name", "vgg16_bn"),
+        ("decoder_pyramid_channels", 256),
+        ("decoder_segmentation_channels", 128),
+    )
 
 
 class SegFormer(Baseline):

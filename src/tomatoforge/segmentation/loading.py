@@ -25,6 +25,7 @@ _CLASSES = {
     "compact": ("compact", "Compact"),
     "sam3": ("sam3", "Sam3"),
     "deeplabv3plus": ("baselines", "DeepLabV3Plus"),
+    "fpn": ("baselines", "Fpn"),
     "segformer": ("baselines", "SegFormer"),
     "eomt": ("baselines", "Eomt"),
 }

@@ -15,7 +15,7 @@ from tomatoforge.segmentation.prompts import Prompts, default_prompts
 RECORD_FILE = MANIFEST
 FORMAT = 1
 
-Family = Literal["compact", "sam3", "deeplabv3plus", "segformer", "eomt"]
+Family = Literal["compact", "sam3", "deeplabv3plus", "fpn", "segformer", "eomt"]
 Method = Literal["lora", "full"]
 
 
@@ -68,6 +68,7 @@ UNTRAINED: dict[str, ModelRecord] = {
         ModelRecord(family="compact", base="facebook/dinov2-small", short_side=448, window=896),
         ModelRecord(family="sam3", base="facebook/sam3", short_side=1008, window=1008, presence_gating=True),
         ModelRecord(family="deeplabv3plus", short_side=512, window=512),
+        ModelRecord(family="fpn", short_side=512, window=512),
         ModelRecord(family="segformer", short_side=512, window=512),
         ModelRecord(family="eomt", short_side=512, window=512),
     )

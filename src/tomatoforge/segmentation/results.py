@@ -8,6 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from tomatoforge.core.classes import ClassTable
@@ -34,6 +35,7 @@ class PhotoResult:
     confidence: dict[str, float | None] = field(default_factory=dict)  # mean over the class's pixels
     fruit: list[dict[str, Any]] | None = None  # with bbox, area, score, ripeness and segmentation
     error: str | None = None
+    trees: list[dict[str, Any]] = field(default_factory=list)  # from `trees`, as COCO annotations
 
     @property
     def counted(self) -> list[dict[str, Any]]:
@@ -108,11 +110,20 @@ def write_photo(out: Path, job: PhotoResult, photo: Picture, prediction: Predict
         confidence,
         None if prediction.fruit is None else fruit,
     )
-    with atomic_path(mask_path(out, job.name)) as path:
-        Image.fromarray(prediction.semantic).save(path, "PNG", compress_level=1)
-    with atomic_path(overlay_path(out, job.name)) as path:
-        Image.fromarray(painted(photo, prediction, OVERLAY_SIDE)).save(path, "JPEG", quality=85)
-    write_text(_note_path(out, job.name), json.dumps(asdict(result)))
+    return keep(out, result, prediction.semantic, painted(photo, prediction, OVERLAY_SIDE))
+
+
+def write_mask(path: Path, mask: NDArray[np.uint8]) -> None:
+    with atomic_path(path) as partial:
+        Image.fromarray(mask).save(partial, "PNG", compress_level=1)
+
+
+def keep(out: Path, result: PhotoResult, mask: NDArray[np.uint8], picture: Picture) -> PhotoResult:
+    """Write a photo's mask and overlay, and last the note that it is finished."""
+    write_mask(mask_path(out, result.name), mask)
+    with atomic_path(overlay_path(out, result.name)) as path:
+        Image.fromarray(picture).save(path, "JPEG", quality=85)
+    write_text(_note_path(out, result.name), json.dumps(asdict(result)))
     return result
 
 

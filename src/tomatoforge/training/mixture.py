@@ -11,6 +11,7 @@ from tomatoforge.evaluation import data
 from tomatoforge.evaluation.data import DatasetLike
 from tomatoforge.evaluation.detection import true_stage
 from tomatoforge.segmentation.record import DataUsed
+from tomatoforge.segmentation.trees import NearestRow
 from tomatoforge.training.settings import TrainingSettings
 
 _VALIDATION_FRAMES = 16
@@ -91,7 +92,13 @@ def open_mixture(
             _held_out(data.open_for(develop, data.FOR_CHOOSING), labelled), settings.check_frames
         )
     shares = settings.weights or tuple(float(len(dataset)) for dataset in labelled)
+    if settings.nearest_row:
+        labelled, checked = tuple(map(_as_a_row, labelled)), checked and _as_a_row(checked)
     return Mixture(labelled, shares, pool, checked, develop is not None)
+
+
+def _as_a_row(dataset: Dataset) -> Dataset:
+    return NearestRow(dataset) if "trunk" in dataset.labelled else dataset
 
 
 def _with_masks(dataset: Dataset) -> Dataset:

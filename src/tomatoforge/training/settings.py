@@ -85,7 +85,7 @@ class SelfTrainingSettings(Settings):
 
 class TrainingSettings(Settings):
     model: str = "compact"
-    """compact, sam3, deeplabv3plus, segformer, eomt, or a model's folder or Hub id to go on from."""
+    """compact, sam3, deeplabv3plus, fpn, segformer, eomt, or a model's folder or Hub id to go on from."""
     base: str | None = None
     """Other pretrained weights for compact (any DINOv2) or sam3: a Hub id or a folder."""
     architecture: dict[str, Any] = Field(default_factory=dict)
@@ -111,6 +111,9 @@ class TrainingSettings(Settings):
     """Pixels on a photo's shorter side as the model sees it; null for the model's own."""
     crop: Pixels | None = None
     """Side of a training crop, in pixels; null for the model's window."""
+    nearest_row: bool = True
+    """From data that labels trunks, learn the nearest row's trunks and crowns, as `trees` needs. false
+    learns the organs of all rows."""
     weights: tuple[Annotated[float, Field(gt=0)], ...] = ()
     """Each dataset's share of the crops; empty for shares by size."""
     frames: tuple[Annotated[int, Field(ge=1)] | None, ...] = ()

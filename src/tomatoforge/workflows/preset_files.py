@@ -7,6 +7,7 @@ from tomatoforge.core.settings import Overrides, Presets, commented_yaml, sugges
 from tomatoforge.generator import SCENE_PRESETS
 from tomatoforge.lsystem import PLANT_PRESETS
 from tomatoforge.segmentation import INFERENCE_PRESETS
+from tomatoforge.segmentation.trees import TREE_PRESETS
 from tomatoforge.training import TRAINING_PRESETS
 from tomatoforge.workflows.demo import DEMO_PRESETS
 from tomatoforge.workflows.study import STUDY_PRESETS
@@ -17,6 +18,7 @@ PRESETS: dict[str, Presets[Any]] = {
     "grow": PLANT_PRESETS,
     "train": TRAINING_PRESETS,
     "segment": INFERENCE_PRESETS,
+    "trees": TREE_PRESETS,
     "study": STUDY_PRESETS,
     "demo": DEMO_PRESETS,
 }

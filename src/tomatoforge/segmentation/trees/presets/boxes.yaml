@@ -1,0 +1,2 @@
+# Boxes from Grounding DINO as SAM's prompts.
+strategy: boxes
