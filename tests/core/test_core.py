@@ -43,6 +43,11 @@ def test_a_file_extends_a_preset_and_overrides_come_last(presets, tmp_path):
         ("inner: {rate: 1}\ninner: {height: 2}", "line 2: 'inner' is set twice"),
         ("inner: {rate: .nan}", "inner.rate: .*finite"),
         ("inner: {height: 11}", "from 0 to 10"),
+        ("inner: {height: [3]}", r"^inner.height: must be a number or \[low, high\]"),
+        ("inner: {rate: 1:30}", "inner.rate: .*valid number"),
+        ("inner:\n\trate: 1", "line 2: .*use spaces"),
+        ("inner:", "inner: must hold settings"),
+        ("inner: {rate: !!int x}", "invalid literal"),
         ("- 1", "key: value"),
         ("name: [", "line 1"),
         ("extends: tal", "did you mean 'tall'"),
@@ -94,3 +99,21 @@ def test_seeds_do_not_collide_when_keys_run_together():
 def test_a_missing_extra_says_what_to_install():
     with pytest.raises(TomatoforgeError, match=r"pip install .*\[train\]"):
         require_extra("train", "no_such_module")
+
+
+@pytest.mark.parametrize("content", ['{"images": []}', "[1]", "not JSON"])
+def test_a_users_file_with_our_markers_name_is_not_claimed(tmp_path, content):
+    (tmp_path / "training.json").write_text(content)
+    with pytest.raises(TomatoforgeError, match="did not write it"):
+        claim_folder(tmp_path, "training.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_numbers_and_dates_mean_what_they_look_like(presets, tmp_path, encoding):
+    (tmp_path / "mine.yml").write_bytes("name: 2026-06-01\r\ninner: {rate: 045}\r\n".encode(encoding))
+    assert presets.load(tmp_path / "mine.yml") == Outer(name="2026-06-01", inner=Inner(rate=45))
+
+
+def test_a_file_name_that_is_not_unicode_can_be_tabled(tmp_path):
+    write_csv(tmp_path / "t.csv", ["photo"], [["gr\udcfcn.jpg"]])
+    assert r"gr\udcfcn.jpg" in (tmp_path / "t.csv").read_text("utf-8-sig")

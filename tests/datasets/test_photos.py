@@ -1,3 +1,5 @@
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -64,3 +66,21 @@ def test_photos_are_found_in_subfolders_without_debris(tmp_path):
     assert find_photos(expected[0]) == expected[:1]
     with pytest.raises(TomatoforgeError, match="does not exist"):
         find_photos(tmp_path / "gone")
+
+
+def test_an_iphones_heic_photo_is_found_and_turned_upright(tmp_path):
+    import pillow_heif
+
+    stored, exif = np.zeros((32, 64, 3), np.uint8), Image.Exif()
+    stored[:, :32, 0], exif[0x0112] = 255, 6
+    pillow_heif.from_pillow(Image.fromarray(stored)).save(tmp_path / "IMG_1.HEIC", exif=exif.tobytes())
+    (path,) = find_photos(tmp_path)
+    photo = read_photo(path)
+    assert photo.shape == (64, 32, 3) and photo[8, 16, 0] > 240 and photo[56, 16, 0] < 15
+
+
+def test_a_heic_photo_is_never_passed_over_in_silence(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    (tmp_path / "a.heic").touch()
+    with pytest.raises(TomatoforgeError, match=r"a\.heic .*\[heic\]"):
+        read_photo(*find_photos(tmp_path))

@@ -1,5 +1,6 @@
 """The `tomatoforge` command."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -8,6 +9,8 @@ import typer
 from tomatoforge import __version__
 from tomatoforge.cli import datasets, generate, models, plants, start, trees, unreal
 from tomatoforge.core.errors import TomatoforgeError
+
+_CTRL_C = 130  # the status with which typer ends, in silence
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -32,7 +35,17 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a redirect's code page lacks signs such as α
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tomatoforge")
-    except (TomatoforgeError, OSError) as error:
+    except TomatoforgeError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except MemoryError:
+        sys.exit("error: out of memory; ask for a smaller size")
+    except SystemExit as ending:
+        if ending.code == _CTRL_C:
+            print("stopped; what was finished is kept", file=sys.stderr)
+        raise

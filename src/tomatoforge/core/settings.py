@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar
@@ -10,11 +11,18 @@ import pydantic
 import yaml
 
 from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.yaml_text import parse_yaml
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
 FOR_EDITING = "for editing"  # the serialisation context in which a field may be brief
+# In place of pydantic's messages that speak of Python's types.
+_PLAIN_FAULTS = {
+    "tuple_type": "must be a list, as in [a, b]",
+    "model_type": "must hold settings as 'key: value' lines",
+    "dict_type": "must hold 'key: value' lines",
+}
 
 
 class Settings(pydantic.BaseModel):
@@ -42,18 +50,15 @@ def suggestion(word: str, choices: Sequence[str]) -> str:
 def span(lowest: float, highest: float) -> pydantic.GetPydanticSchema:
     """Annotates `tuple[float, float]` as a [low, high] range within limits; one number fixes the value."""
 
-    def widen(value: Any) -> Any:
-        return (value, value) if isinstance(value, int | float | str) else value
-
-    def check(pair: tuple[float, float]) -> tuple[float, float]:
-        if not lowest <= pair[0] <= pair[1] <= highest:
-            raise ValueError(f"must be a number or [low, high], from {lowest:g} to {highest:g}")
-        return pair
+    def check(value: Any, as_pair: pydantic.ValidatorFunctionWrapHandler) -> tuple[float, float]:
+        with suppress(pydantic.ValidationError):
+            low, high = as_pair((value, value) if isinstance(value, int | float | str) else value)
+            if lowest <= low <= high <= highest:
+                return low, high
+        raise ValueError(f"must be a number or [low, high], from {lowest:g} to {highest:g}")
 
     return pydantic.GetPydanticSchema(
-        lambda pair, handler: handler(
-            Annotated[pair, pydantic.BeforeValidator(widen), pydantic.AfterValidator(check)]
-        )
+        lambda pair, handler: handler(Annotated[pair, pydantic.WrapValidator(check)])
     )
 
 
@@ -112,7 +117,7 @@ class Presets(Generic[S]):
             raise TomatoforgeError(
                 f"'{config}' is neither a file nor a preset{suggestion(str(config), self.names())}"
             )
-        values = _parse_yaml(path.read_bytes(), str(path))
+        values = parse_yaml(path.read_bytes(), str(path))
         if values is None:
             return {}
         if not isinstance(values, dict):
@@ -132,11 +137,12 @@ def validate(model: type[S], values: Any) -> S:
     try:
         return model.model_validate(values)
     except pydantic.ValidationError as error:
-        faults = (
-            ": ".join(filter(None, (".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, "))))
-            for e in error.errors()
-        )
-        raise TomatoforgeError("; ".join(faults)) from None
+        raise TomatoforgeError("; ".join(dict.fromkeys(map(_described, error.errors())))) from None
+
+
+def _described(fault: Mapping[str, Any]) -> str:
+    message = _PLAIN_FAULTS.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    return ": ".join(filter(None, (".".join(map(str, fault["loc"])), message)))
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -157,6 +163,15 @@ def differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
         yield f"{key} was {old} and is now {new}"
 
 
+def refuse_changes(folder: Path, old: Any, new: Any) -> None:
+    """Keep a run from adding to a folder that other settings began."""
+    if changes := list(differences(old, new)):
+        listed = "; ".join(change[:200] for change in changes[:8]) + ("; and more" if changes[8:] else "")
+        raise TomatoforgeError(
+            f"{folder} was made with other settings: {listed}. Use those, or give a new folder"
+        )
+
+
 def commented_yaml(settings: Settings, indent: str = "") -> str:
     """Settings as YAML that loads back to the same, each with its description."""
     plain, lines = settings.model_dump(mode="json", context=FOR_EDITING), []
@@ -174,30 +189,8 @@ def commented_yaml(settings: Settings, indent: str = "") -> str:
     return "\n".join(lines)
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """PyYAML keeps the last of two equal keys, which would silently drop a whole section."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def _parse_yaml(text: str | bytes, source: str) -> Any:
-    try:
-        return yaml.load(text, _UniqueKeyLoader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise TomatoforgeError(f"{source}{line}: {error.problem}") from None
-    except yaml.reader.ReaderError:
-        raise TomatoforgeError(f"{source} is not UTF-8 text; save it as UTF-8") from None
-
-
 def _parse_override(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
-    if not equals:
+    if not equals or not key.strip():
         raise TomatoforgeError(f"--set needs key=value, not '{text}'")
-    return key.strip(), _parse_yaml(value, f"--set {key}")
+    return key.strip(), parse_yaml(value, f"--set {key}")

@@ -1,6 +1,5 @@
 """`tomatoforge.json`, which says what a folder of ours holds."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,7 @@ import pydantic
 from tomatoforge import __version__
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import write_json
+from tomatoforge.core.files import read_json_object, write_json
 
 MANIFEST = "tomatoforge.json"
 FORMAT_VERSION = 1
@@ -48,13 +47,7 @@ def read_description(folder: Path, name: str = MANIFEST) -> dict[str, Any]:
     path = folder / name
     if not path.is_file():
         raise TomatoforgeError(f"{folder} has no {name}, so it is not a folder that tomatoforge made")
-    try:
-        values = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise TomatoforgeError(f"{path} is damaged: {error}") from None
-    if not isinstance(values, dict):
-        raise TomatoforgeError(f"{path} is damaged: it must hold a JSON object")
-    return values
+    return read_json_object(path)
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -10,14 +10,32 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.errors import TomatoforgeError, require_extra
+from tomatoforge.core.files import is_our_record
 from tomatoforge.core.pictures import Picture
+from tomatoforge.datasets.manifest import MANIFEST
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+_HEIC_SUFFIXES = (".heic", ".heif")
+PHOTO_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".webp",
+    ".avif",
+    *_HEIC_SUFFIXES,
+)
+RESULTS_FILE = "segmentation.json"  # marks a folder of a model's masks and overlays
 
 
 def find_files(folder: Path) -> list[Path]:
-    """Every file below `folder`, sorted, without hidden ones and the debris of macOS archives."""
+    """Every file below `folder`, sorted, without hidden ones and the debris of macOS archives.
+
+    Our own results and exports in subfolders are left out too, or they would be taken for photos and labels.
+    """
     found: list[Path] = []
     for parent, folders, files in os.walk(folder, followlinks=True):
         here = Path(parent)
@@ -26,6 +44,7 @@ def find_files(folder: Path) -> list[Path]:
             name
             for name in folders
             if not name.startswith(".") and name != "__MACOSX" and (here / name).resolve() not in above
+            if not any(is_our_record(here / name / marker) for marker in (RESULTS_FILE, MANIFEST))
         ]
         found += (here / name for name in files if not name.startswith("."))
     return sorted(found)
@@ -73,8 +92,20 @@ def read_label_image(path: str | Path) -> NDArray[np.integer]:
 @contextmanager
 def _upright(path: Path) -> Iterator[Image.Image]:
     try:
+        if path.suffix.lower() in _HEIC_SUFFIXES:
+            require_extra("heic", "pillow_heif")
+            from pillow_heif import register_heif_opener
+
+            register_heif_opener()
         with Image.open(path) as image:
             ImageOps.exif_transpose(image, in_place=True)
             yield image
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except (
+        TomatoforgeError,
+        OSError,
+        EOFError,
+        SyntaxError,
+        ValueError,
+        Image.DecompressionBombError,
+    ) as error:
         raise TomatoforgeError(f"{path} cannot be read as a picture: {error}") from None

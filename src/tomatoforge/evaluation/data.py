@@ -10,8 +10,9 @@ from tomatoforge.core.classes import TOMATO_CLASSES
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets import LABEL_IMAGES, Dataset, Frame, dataset_splits, open_dataset, read_photo
 from tomatoforge.datasets.opening import locate
+from tomatoforge.datasets.real.layouts import NoLabelsError
 from tomatoforge.datasets.threads import ordered_map
-from tomatoforge.segmentation.photos import own_photos
+from tomatoforge.segmentation.runs import own_photos
 
 DatasetLike = str | Path | Dataset
 
@@ -56,9 +57,12 @@ def open_for(dataset: DatasetLike, preferred: Sequence[str]) -> Dataset:
     """The split that the name gives; else the first of `preferred`; else an undivided dataset whole."""
     if isinstance(dataset, Dataset):
         return dataset
-    if _only_photos(Path(dataset)):
+    try:
+        splits = dataset_splits(dataset)
+    except NoLabelsError:
+        if not Path(dataset).is_dir():
+            raise
         return Photos(dataset)
-    splits = dataset_splits(dataset)
     if not splits or locate(dataset).split:
         return open_dataset(dataset)
     for split in preferred:
@@ -67,17 +71,6 @@ def open_for(dataset: DatasetLike, preferred: Sequence[str]) -> Dataset:
     raise TomatoforgeError(
         f"{dataset} has no {' or '.join(preferred)} split; to use another, name it: {dataset}:{splits[0]}"
     )
-
-
-def _only_photos(folder: Path) -> bool:
-    """Whether nothing in the folder could be a label, by its type or its name."""
-    if not folder.is_dir():
-        return False
-    files = [path for path in folder.rglob("*") if not path.name.startswith(".") and path.is_file()]
-    if any(path.suffix.lower() in (".json", ".xml", ".txt", ".yaml", ".yml", ".parquet") for path in files):
-        return False
-    names = " ".join(path.relative_to(folder).as_posix().lower() for path in files)
-    return not any(word in names for word in ("mask", "label", "semantic", "instance", "annot"))
 
 
 def limited(dataset: Dataset, frames: int | None) -> Dataset:

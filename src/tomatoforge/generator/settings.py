@@ -1,5 +1,6 @@
 """All the settings of a generated dataset. Each scene, or frame, draws one value from a [low, high] range."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -17,6 +18,14 @@ from tomatoforge.generator.scenes.pool import CropSettings
 _Side = Annotated[int, Field(ge=16, le=4096)]
 
 SITES: dict[str, type[Settings]] = {"greenhouse": GreenhouseSettings, "orchard": OrchardSettings}
+
+
+def _sides(size: Any) -> Any:
+    if not isinstance(size, str | int):
+        return size
+    if not (sides := re.fullmatch(r"\s*(\d+) *[xX×] *(\d+)\s*", str(size))):
+        raise ValueError(f"needs WIDTHxHEIGHT, such as 640x480, not '{size}'")
+    return sides.groups()
 
 
 def _site_of_its_kind(site: Any) -> Settings:
@@ -39,7 +48,7 @@ class GeneratorSettings(Settings):
     """Fewer give more variety, and more time spent on building scenes."""
     validation_share: float = Field(0.1, ge=0, lt=1)
     """Share of the scenes that is held out."""
-    size: tuple[_Side, _Side] = (640, 480)
+    size: Annotated[tuple[_Side, _Side], BeforeValidator(_sides)] = (640, 480)
     """Width and height in pixels, up to 4096."""
     quality: Literal["draft", "standard", "high"] = "draft"
     """Rays to a pixel. Labels are exact at every quality."""

@@ -1,6 +1,5 @@
 """Grow plants and write them out, each with its true traits."""
 
-import json
 import math
 from pathlib import Path
 from typing import Any, get_args
@@ -10,7 +9,7 @@ import numpy as np
 from tomatoforge import __version__
 from tomatoforge.core.classes import FRUIT
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import claim_folder, write_csv, write_json
+from tomatoforge.core.files import claim_folder, read_json_object, write_csv, write_json
 from tomatoforge.core.progress import progress
 from tomatoforge.core.ripeness import laboro_stage, usda_stage
 from tomatoforge.core.settings import Overrides, suggestion
@@ -21,6 +20,7 @@ from tomatoforge.lsystem.plant import Detail, Plant
 from tomatoforge.lsystem.sources import PLANT_PRESETS, SourceLike, grow_plant
 
 FORMATS = ("obj", "glb", "lpy")
+MOST_PLANTS = 100_000  # in one run
 _TABLE = "plants.csv"
 _RECORD_SUFFIX = ".plant.json"
 _RECORD_FORMAT = 1
@@ -46,8 +46,8 @@ def grow(
     for name, value, choices in (("format", format, FORMATS), ("detail", detail, get_args(Detail))):
         if value not in choices:
             raise TomatoforgeError(f"unknown {name} '{value}'{suggestion(value, choices)}")
-    if count < 1:
-        raise TomatoforgeError(f"count must be at least 1, not {count}")
+    if not 1 <= count <= MOST_PLANTS:
+        raise TomatoforgeError(f"count must be from 1 to {MOST_PLANTS}, not {count}")
     source = (
         PLANT_PRESETS.load(config, overrides)
         if lpy is None
@@ -57,7 +57,7 @@ def grow(
     label = Path(named).stem if isinstance(named, str | Path) else source.crop
     folder, paths = Path(out), []
     plant = grow_plant(source, days=days, seed=seed)  # so that bad input leaves no folder behind
-    claim_folder(folder, _TABLE)
+    claim_folder(folder, _TABLE, _is_our_table)
     _write_table(folder)
     try:
         with progress("Growing", count) as advance:
@@ -108,10 +108,15 @@ def _write_fruit(path: Path, plant: Plant) -> None:
     write_csv(path, ("id", "truss", "x_m", "y_m", "z_m", "diameter_m", "ripeness", "usda", "laboro"), rows)
 
 
+def _is_our_table(path: Path) -> bool:
+    """Ours has a record beside it for each row."""
+    return any(path.parent.glob(f"*{_RECORD_SUFFIX}")) or not path.read_text("utf-8-sig", "replace").strip()
+
+
 def _write_table(folder: Path) -> None:
     """One row for each plant in the folder, from this run or an earlier one."""
     records = sorted(folder.glob(f"*{_RECORD_SUFFIX}"), key=lambda path: (len(path.name), path.name))
-    plants: list[dict[str, Any]] = [json.loads(path.read_bytes())["traits"] for path in records]
+    plants: list[dict[str, Any]] = [read_json_object(path)["traits"] for path in records]
     header = list(dict.fromkeys(name for traits in plants for name in traits))
     cells = ([traits.get(name, "") for name in header] for traits in plants)
     write_csv(

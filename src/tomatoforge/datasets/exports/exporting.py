@@ -46,6 +46,7 @@ def export(
             first.classes,
             labelled=first.labelled,
             objects=first.objects,
+            stages=first.stages,
             synthetic=first.synthetic,
             terms=first.terms,
             lossless=lossless,

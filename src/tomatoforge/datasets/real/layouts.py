@@ -12,6 +12,10 @@ from tomatoforge.datasets.real.options import RealOptions
 from tomatoforge.datasets.real.splits import SPLIT_ORDER, split_in, standard_split
 
 
+class NoLabelsError(TomatoforgeError):
+    """A folder has nothing that is a label, though it may hold photos."""
+
+
 def read_annotations(root: Path, files: Sequence[Path], options: RealOptions) -> list[Annotation]:
     """The labels of the first format found.
 
@@ -54,7 +58,7 @@ def read_annotations(root: Path, files: Sequence[Path], options: RealOptions) ->
     for name, read in readers.items():
         if options.format in (None, name) and (annotations := read()):
             return annotations if name == "coco" else _with_listed_splits(annotations, files)
-    raise TomatoforgeError(
+    raise (TomatoforgeError if options.format else NoLabelsError)(
         f"{root} is not a dataset: it has no {options.format or 'COCO, YOLO, VOC, LabelMe or mask'} labels"
     )
 

@@ -9,9 +9,10 @@ from typing import Any
 
 from tomatoforge.core.classes import TOMATO_CLASSES, TREE_CLASSES
 from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.files import is_our_record
 from tomatoforge.core.settings import merged, suggestion, validate
 from tomatoforge.datasets.manifest import Manifest
-from tomatoforge.datasets.photos import find_files, find_photos
+from tomatoforge.datasets.photos import RESULTS_FILE, find_files, find_photos
 from tomatoforge.datasets.real.annotations import Annotation, read_lines, reading
 from tomatoforge.datasets.real.dataset import LabelledPhoto, RealDataset
 from tomatoforge.datasets.real.drawing import Legend
@@ -29,6 +30,8 @@ Pairs = list[tuple[Path, Annotation]]
 def load_real(path: Path, given: Mapping[str, Any], manifest: Manifest | None = None) -> RealDataset:
     """`path` is a folder, one COCO file, or an options file. An export of ours also has a `manifest`."""
     root, options, files = _locate(path.absolute())
+    if is_our_record(root / RESULTS_FILE):
+        raise TomatoforgeError(f"{root} holds a model's results and tinted overlays, not labelled photos")
     layout = {"format": manifest.layout} if manifest else {}
     options = validate(RealOptions, merged(options.model_dump() | layout, given))
     annotations = [
@@ -78,6 +81,10 @@ def _locate(path: Path) -> tuple[Path, RealOptions, list[Path]]:
     options = read_options(file)
     if not (root := file.parent / options.folder).is_dir():
         raise TomatoforgeError(f"{file} names the folder {root}, which does not exist")
+    if not path.is_file() and not root.resolve().is_relative_to(path.resolve()):
+        raise TomatoforgeError(
+            f"{file} leads outside its folder; to follow it, give that file as the dataset"
+        )
     return root, options, find_files(root)
 
 

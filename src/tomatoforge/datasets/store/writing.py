@@ -21,6 +21,7 @@ def write_dataset(
     *,
     labelled: Sequence[str] | None = None,
     objects: Sequence[str] | None = None,
+    stages: Sequence[str] = (),
     synthetic: bool = True,
     terms: str | None = None,
     lossless: bool = False,
@@ -28,8 +29,8 @@ def write_dataset(
 ) -> Path:
     """Stream frames into a new or empty folder, and return it.
 
-    `labelled` and `objects` are as in `Dataset`. They default to every class if the frames have
-    masks, and to the objects seen. `lossless` stores the pictures as PNG instead of JPEG.
+    `labelled`, `objects` and `stages` are as in `Dataset`. The first two default to every class if the
+    frames have masks, and to the objects seen. `lossless` stores the pictures as PNG instead of JPEG.
     """
     for split in frames_by_split:
         if not re.fullmatch(r"\w+", split) or split == "all":  # the rule of `load_dataset`
@@ -64,6 +65,7 @@ def write_dataset(
             classes=classes,
             labelled=tuple(labelled),
             objects=tuple(sorted(seen - {"semantic"}) if objects is None else objects),
+            stages=tuple(stages),
             synthetic=synthetic,
             terms=terms,
             lossless=lossless,

@@ -12,6 +12,7 @@ from tomatoforge.generator.cameras.lens import CalibrationOrFile
 from tomatoforge.generator.cameras.pinhole import look_at
 from tomatoforge.generator.light import Triple
 
+_FARTHEST = 1000  # metres
 _Row = tuple[float, float, float, float]
 
 
@@ -43,6 +44,8 @@ class OwnPose(Settings):
         aimed = self.position is not None and self.target is not None and self.position != self.target
         if aimed == (self.camera_to_world is not None):
             raise ValueError("give a position and a different target, or camera_to_world alone")
+        if np.abs([*(self.target or ()), *self.matrix[:3, 3]]).max() > _FARTHEST:
+            raise ValueError(f"a pose must lie within {_FARTHEST} m of the origin; give it in metres")
         rotation = self.matrix[:3, :3]
         rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=2e-3) and np.linalg.det(rotation) > 0
         if not rigid or tuple(self.matrix[3]) != (0, 0, 0, 1):

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import PARTIAL_SUFFIX, atomic_path, claim_folder
-from tomatoforge.core.settings import differences
+from tomatoforge.core.files import PARTIAL_SUFFIX, atomic_path, claim_folder, make_folder
+from tomatoforge.core.settings import refuse_changes
 from tomatoforge.datasets.manifest import MANIFEST, Manifest, read_manifest
 from tomatoforge.datasets.privacy import without_paths
 from tomatoforge.datasets.store.card import write_card
@@ -46,16 +46,11 @@ class JobFolder:
             self._refuse_other_settings()
 
     def _refuse_other_settings(self) -> None:
-        found = read_manifest(self.path)
-        if changes := list(differences(_identity(found), _identity(self._manifest))):
-            listed = "; ".join(change[:200] for change in changes[:8]) + ("; and more" if changes[8:] else "")
-            raise TomatoforgeError(
-                f"{self.path} was made with other settings: {listed}. Use those, or give a new folder"
-            )
+        refuse_changes(self.path, _identity(read_manifest(self.path)), _identity(self._manifest))
 
     def claim(self) -> None:
         self.check()
-        self.path.mkdir(parents=True, exist_ok=True)
+        make_folder(self.path)
         with FileLock(self.path / _LOCK):
             self.check()  # a job with other settings may have come first
             frames, per_scene = self._job.settings.frames, self._job.settings.frames_per_scene

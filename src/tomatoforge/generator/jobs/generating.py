@@ -1,6 +1,5 @@
 """`generate` and its dry run, on the embedded renderer."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -67,10 +66,6 @@ def resolve_settings(
     quality: str | None = None,
 ) -> GeneratorSettings:
     """The settings after `overrides`, and then whichever of the rest are given. `size` may be "WxH"."""
-    if isinstance(size, str):
-        if not (sides := re.fullmatch(r"(\d+)[xX×](\d+)", size.strip())):
-            raise TomatoforgeError(f"--size needs WIDTHxHEIGHT, such as 640x480, not '{size}'")
-        size = int(sides[1]), int(sides[2])
     given = {"frames": frames, "size": size, "quality": quality}
     settings = SCENE_PRESETS.load(config, overrides)
     return SCENE_PRESETS.load(settings, {key: value for key, value in given.items() if value is not None})

@@ -9,13 +9,14 @@ from tomatoforge.core.seeds import derive_seed, stream
 from tomatoforge.core.settings import Range, Settings, span, suggestion
 from tomatoforge.lsystem import STAGES, PlantSource, classes_of, days_of_stage, grow_plant
 from tomatoforge.lsystem.plant import Plant
+from tomatoforge.lsystem.source import ONE_OR_MORE
 
 # Names, until validated. Large fruit come twice: a plant has few of them, and they vary most in shape.
 _CULTIVARS: Any = ("cherry", "truss", "truss", "beefsteak", "beefsteak", "plum", "dark", "yellow")
 
 
 class CropSettings(Settings):
-    plants: tuple[PlantSource, ...] = Field(_CULTIVARS, min_length=1)
+    plants: Annotated[tuple[PlantSource, ...], *ONE_OR_MORE] = _CULTIVARS
     """What to grow: cultivar presets, their YAML files, or your own models. Each scene draws one."""
     mixed_share: float = Field(0.5, ge=0, le=1)
     """Share of scenes in which every plant draws its own."""

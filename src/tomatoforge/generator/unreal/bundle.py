@@ -14,7 +14,7 @@ import numpy as np
 from tomatoforge import __version__, unreal_scripts
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.files import claim_folder, write_json
-from tomatoforge.core.settings import differences
+from tomatoforge.core.settings import refuse_changes
 from tomatoforge.datasets.frame import Camera
 from tomatoforge.datasets.manifest import read_description
 from tomatoforge.generator.cameras.effects import Effects
@@ -81,11 +81,7 @@ class Bundle:
         claim_folder(bundle.folder, DESCRIPTION)
         if bundle.exported():
             found = cls.open(folder).description
-            if changes := list(differences(found.identity, description.identity)):
-                listed = "; ".join(change[:200] for change in changes[:8])
-                raise TomatoforgeError(
-                    f"{folder} was made with other settings: {listed}. Use those, or give a new folder"
-                )
+            refuse_changes(Path(folder), found.identity, description.identity)
             frames = max(found.frames, description.frames)
             bundle = cls(bundle.folder, description.model_copy(update={"frames": frames}))
         bundle.description.write(bundle.folder / DESCRIPTION)

@@ -5,9 +5,6 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.progress import progress
@@ -57,7 +54,7 @@ def export(
     if (plants := settings.site.rows.count * settings.site.rows.plants_per_row) > MOST_PLANTS:
         raise TomatoforgeError(f"{plants} plants are more than a level's limit of {MOST_PLANTS}")
     wanted = choose_scenes(scenes, range(math.ceil(settings.frames / settings.frames_per_scene)))
-    plain = to_jsonable_python(_with_full_paths(settings.model_dump(exclude={"frames"})))
+    plain = settings.model_dump(mode="json", exclude={"frames"})
     bundle = Bundle.claim(
         out, Description(seed=seed, frames=settings.frames, max_fruit=max_fruit, settings=plain)
     )
@@ -104,12 +101,3 @@ def write_scene(
     bundle.write_shots(number, shots)
     tag = f"{LEVEL_TAG}{digest(manifest.level)}-{digest(manifest.model_dump(mode='json'))}"
     manifest.model_copy(update={"tag": tag}).write(bundle.manifest_path(number))
-
-
-def _with_full_paths(value: Any) -> Any:
-    """Capturing grows the plants again, perhaps from another working folder."""
-    if isinstance(value, dict):
-        return {key: _with_full_paths(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_full_paths(item) for item in value]
-    return value.resolve() if isinstance(value, Path) else value
