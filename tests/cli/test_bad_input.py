@@ -43,6 +43,7 @@ CASES = {
     "segment empty --out out": "holds no photos",
     "segment cut-photo --model bert --out out": "bert is not a model",
     "segment cut-photo --model renders --out out": "a dataset, not a model",
+    "segment cut-photo --out out --set short_side=0": "short_side: .*28",
     "evaluate sam3 --on renders --out mine": "evaluation.json .*did not write it",
     "train renders --out out --set weights=1": "weights: must be a list",
 }

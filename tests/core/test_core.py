@@ -6,10 +6,11 @@ import pytest
 
 from tomatoforge.core.errors import TomatoforgeError, require_extra
 from tomatoforge.core.files import atomic_path, claim_folder, write_csv
+from tomatoforge.core.pages import write_page
 from tomatoforge.core.pictures import to_linear, to_srgb
 from tomatoforge.core.ripeness import laboro_stage, usda_stage
 from tomatoforge.core.seeds import derive_seed
-from tomatoforge.core.settings import Presets, Range, Settings, span
+from tomatoforge.core.settings import Presets, Range, Settings, differences, span
 
 
 class Inner(Settings):
@@ -48,6 +49,8 @@ def test_a_file_extends_a_preset_and_overrides_come_last(presets, tmp_path):
         ("inner:\n\trate: 1", "line 2: .*use spaces"),
         ("inner:", "inner: must hold settings"),
         ("inner: {rate: !!int x}", "invalid literal"),
+        ("extends: TALL", "did you mean 'tall'"),
+        ("extends:", "unknown ''; choose from"),
         ("- 1", "key: value"),
         ("name: [", "line 1"),
         ("extends: tal", "did you mean 'tall'"),
@@ -117,3 +120,15 @@ def test_numbers_and_dates_mean_what_they_look_like(presets, tmp_path, encoding)
 def test_a_file_name_that_is_not_unicode_can_be_tabled(tmp_path):
     write_csv(tmp_path / "t.csv", ["photo"], [["gr\udcfcn.jpg"]])
     assert r"gr\udcfcn.jpg" in (tmp_path / "t.csv").read_text("utf-8-sig")
+
+
+def test_a_change_within_a_list_of_sections_is_named():
+    old, new = ({"plants": [{"size": 1}, {"size": size, "colours": [1, 2]}]} for size in (2, 3))
+    assert list(differences(old, new)) == ["plants.1.size was 2 and is now 3"]
+
+
+def test_a_page_links_to_a_photo_whose_name_is_not_unicode(tmp_path):
+    result = {"name": "grün 1\udcfc", "photo": "a", "error": None, "fruit": None}
+    values = {"model": "m", "classes": (), "results": [result]}
+    write_page(tmp_path / "page.html", "tomatoforge.segmentation", "photos.html", **values)
+    assert 'src="overlays/gr%C3%BCn%201%' in (tmp_path / "page.html").read_text("utf-8")

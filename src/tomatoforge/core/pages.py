@@ -2,8 +2,10 @@
 
 import base64
 import io
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import jinja2
 from PIL import Image
@@ -23,6 +25,8 @@ def write_page(path: Path, package: str, template: str, **values: Any) -> None:
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders), autoescape=True, undefined=jinja2.StrictUndefined
     )
+    # Jinja's own fails on a file name that is not Unicode.
+    environment.filters["urlencode"] = lambda name: quote(os.fsencode(name))
     environment.globals.update(version=__version__, class_colours=CLASS_COLOURS.tolist())
     write_text(path, environment.get_template(template).render(values))
 

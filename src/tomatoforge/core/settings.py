@@ -1,6 +1,7 @@
 """Validated settings, read from a preset or a YAML file and changed by `key=value` overrides."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 FOR_EDITING = "for editing"  # the serialisation context in which a field may be brief
+_UNION_MEMBER = re.compile(r"^constrained-|\]$")  # pydantic puts these among the keys
 # In place of pydantic's messages that speak of Python's types.
 _PLAIN_FAULTS = {
     "tuple_type": "must be a list, as in [a, b]",
@@ -43,7 +45,7 @@ class Settings(pydantic.BaseModel):
 
 def suggestion(word: str, choices: Sequence[str]) -> str:
     """The end of a message about an unknown `word`: the nearest choice, or all of them."""
-    nearest = difflib.get_close_matches(word, choices, n=1)
+    nearest = difflib.get_close_matches(word.lower(), choices, n=1)
     return f"; did you mean '{nearest[0]}'?" if nearest else f"; choose from {', '.join(choices)}"
 
 
@@ -122,9 +124,9 @@ class Presets(Generic[S]):
             return {}
         if not isinstance(values, dict):
             raise TomatoforgeError(f"{path} must hold settings as 'key: value' lines")
-        base = values.pop("extends", None)
-        if base is None:
+        if "extends" not in values:
             return values
+        base = values.pop("extends") or ""
         if base not in self.names():
             raise TomatoforgeError(
                 f"{path} extends the unknown '{base}'{suggestion(str(base), self.names())}"
@@ -142,7 +144,8 @@ def validate(model: type[S], values: Any) -> S:
 
 def _described(fault: Mapping[str, Any]) -> str:
     message = _PLAIN_FAULTS.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    return ": ".join(filter(None, (".".join(map(str, fault["loc"])), message)))
+    keys = (key for key in map(str, fault["loc"]) if not _UNION_MEMBER.search(key))
+    return ": ".join(filter(None, (".".join(keys), message)))
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -159,8 +162,14 @@ def differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for name in {**old, **new}:
             yield from differences(old.get(name), new.get(name), f"{key}.{name}" if key else name)
+    elif _are_sections(old) and _are_sections(new) and len(old) == len(new):
+        yield from differences(dict(enumerate(old)), dict(enumerate(new)), key)
     elif old != new:
         yield f"{key} was {old} and is now {new}"
+
+
+def _are_sections(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, Mapping) for item in value)
 
 
 def refuse_changes(folder: Path, old: Any, new: Any) -> None:

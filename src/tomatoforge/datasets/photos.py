@@ -28,7 +28,7 @@ PHOTO_SUFFIXES = (
     ".avif",
     *_HEIC_SUFFIXES,
 )
-RESULTS_FILE = "segmentation.json"  # marks a folder of a model's masks and overlays
+SEGMENTATION_FILE = "segmentation.json"  # marks a folder of a model's masks and overlays
 
 
 def find_files(folder: Path) -> list[Path]:
@@ -44,7 +44,7 @@ def find_files(folder: Path) -> list[Path]:
             name
             for name in folders
             if not name.startswith(".") and name != "__MACOSX" and (here / name).resolve() not in above
-            if not any(is_our_record(here / name / marker) for marker in (RESULTS_FILE, MANIFEST))
+            if not any(is_our_record(here / name / marker) for marker in (SEGMENTATION_FILE, MANIFEST))
         ]
         found += (here / name for name in files if not name.startswith("."))
     return sorted(found)

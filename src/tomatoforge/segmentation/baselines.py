@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import transformers
+from huggingface_hub.errors import StrictDataclassError
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
@@ -28,7 +29,10 @@ class Baseline(Segmenter):
     def __init__(self, record: ModelRecord, folder: Path | None) -> None:
         architecture = dict(self.defaults) | record.architecture
         super().__init__(record.but(architecture=architecture, weights="whole", method="full"))
-        self.network = self._build(len(record.classes) - 1, architecture)
+        try:
+            self.network = self._build(len(record.classes) - 1, architecture)
+        except (StrictDataclassError, TypeError, ValueError, IndexError) as error:
+            raise TomatoforgeError(f"architecture: {' '.join(str(error).split())}") from None
         if folder:
             with reading_weights(folder):
                 load_model(self.network, folder / WEIGHTS_FILE)

@@ -113,7 +113,10 @@ class PretrainedSegmenter(Segmenter):
         read_description(folder, "adapter_config.json")  # says so if it is damaged
         config = peft.LoraConfig.from_pretrained(str(folder))
         config.base_model_name_or_path = None  # the record has the last word
-        adapter = peft.get_peft_model(self.network, config)
+        try:
+            adapter = peft.get_peft_model(self.network, config)
+        except ValueError as error:
+            raise TomatoforgeError(f"the adapter in {folder} does not fit its base model: {error}") from None
         with reading_weights(folder):
             saved = load_file(folder / "adapter_model.safetensors")
             wanted = peft.get_peft_model_state_dict(adapter, save_embedding_layers=False)

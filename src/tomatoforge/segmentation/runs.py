@@ -13,12 +13,11 @@ from tomatoforge.core.pictures import Picture
 from tomatoforge.core.settings import differences
 from tomatoforge.datasets import find_photos, read_photo
 from tomatoforge.datasets.manifest import read_description
+from tomatoforge.datasets.photos import SEGMENTATION_FILE
 from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.segmentation import results
 from tomatoforge.segmentation.results import PhotoResult
 from tomatoforge.segmentation.video import Video, is_video, write_video
-
-RUN_FILE = "segmentation.json"
 
 # The picture is None where there is nothing left to do: the photo is finished, or unreadable.
 Job = tuple[PhotoResult, Picture | None]
@@ -50,20 +49,20 @@ class PhotoRun:
         self.expected = self._video.expected_frames if self._video else len(self._paths)
 
     def claim(self) -> None:
-        claim_folder(self.out, RUN_FILE)
+        claim_folder(self.out, SEGMENTATION_FILE)
 
     def begin(self, identity: dict[str, Any], **notes: Any) -> None:
         """Refuse a folder whose results have another `identity`. `notes` are only recorded."""
         run = {"photos": self.photos.resolve().name, **identity}
-        if (self.out / RUN_FILE).is_file():
-            earlier = read_description(self.out, RUN_FILE)
+        if (self.out / SEGMENTATION_FILE).is_file():
+            earlier = read_description(self.out, SEGMENTATION_FILE)
             if not run.keys() <= earlier.keys():
                 raise TomatoforgeError(f"{self.out} holds another command's results; give a new folder")
             if changes := list(differences({key: earlier[key] for key in run}, run)):
                 raise TomatoforgeError(
                     f"{self.out} holds another run's results ({'; '.join(changes)}); give a new folder"
                 )
-        write_json(self.out / RUN_FILE, {"version": __version__, **notes, **run})
+        write_json(self.out / SEGMENTATION_FILE, {"version": __version__, **notes, **run})
 
     def jobs(self, check: Callable[[Picture, str], object] | None = None) -> Iterator[Job]:
         """`check` is given each photo and its name, and may refuse it."""
@@ -102,11 +101,7 @@ class PhotoRun:
 
 
 def own_photos(folder: Path) -> list[Path]:
-    """The photos in and below `folder`, without the masks and overlays that earlier runs left there."""
-    paths = find_photos(folder)
-    parents = {parent for path in paths for parent in path.parents if folder in parent.parents}
-    runs = {parent for parent in parents if (parent / RUN_FILE).is_file()}
-    if not (paths := [path for path in paths if runs.isdisjoint(path.parents)]):
+    if not (paths := find_photos(folder)):
         raise TomatoforgeError(f"{folder} holds no photos")
     return paths
 

@@ -113,6 +113,8 @@ def reading_weights(source: Path | str) -> Iterator[None]:
     """Report weights that are damaged, or made for another network, as the user's to mend."""
     try:
         yield
+    except KeyError as error:
+        raise TomatoforgeError(f"the weights in {source} are another network's: they lack {error}") from None
     except (SafetensorError, RuntimeError) as error:
         cause = " ".join(str(error).split())[:300]
         raise TomatoforgeError(f"the weights in {source} cannot be loaded: {cause}") from None

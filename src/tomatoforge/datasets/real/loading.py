@@ -12,7 +12,7 @@ from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.files import is_our_record
 from tomatoforge.core.settings import merged, suggestion, validate
 from tomatoforge.datasets.manifest import Manifest
-from tomatoforge.datasets.photos import RESULTS_FILE, find_files, find_photos
+from tomatoforge.datasets.photos import SEGMENTATION_FILE, find_files, find_photos
 from tomatoforge.datasets.real.annotations import Annotation, read_lines, reading
 from tomatoforge.datasets.real.dataset import LabelledPhoto, RealDataset
 from tomatoforge.datasets.real.drawing import Legend
@@ -30,7 +30,7 @@ Pairs = list[tuple[Path, Annotation]]
 def load_real(path: Path, given: Mapping[str, Any], manifest: Manifest | None = None) -> RealDataset:
     """`path` is a folder, one COCO file, or an options file. An export of ours also has a `manifest`."""
     root, options, files = _locate(path.absolute())
-    if is_our_record(root / RESULTS_FILE):
+    if is_our_record(root / SEGMENTATION_FILE):
         raise TomatoforgeError(f"{root} holds a model's results and tinted overlays, not labelled photos")
     layout = {"format": manifest.layout} if manifest else {}
     options = validate(RealOptions, merged(options.model_dump() | layout, given))
