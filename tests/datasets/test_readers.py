@@ -287,3 +287,11 @@ def test_any_malformed_value_gives_labels_or_a_one_line_error(tmp_path, target, 
         for frame in open_dataset(folder):
             assert frame.image.shape == (30, 40, 3)
             assert all(np.isfinite(fruit.box).all() for fruit in frame.fruit)
+
+
+def test_pose_keypoints_are_not_taken_for_a_polygon(tmp_path):
+    save_image(tmp_path / "a.png")
+    save_text(tmp_path / "a.txt", "0 0.5 0.5 0.2 0.2 0.4 0.4 0.6 0.6")
+    save_text(tmp_path / "data.yaml", "names: [tomato]\nkpt_shape: [2, 2]")
+    with pytest.raises(TomatoforgeError, match="keypoints"):
+        open_dataset(tmp_path)

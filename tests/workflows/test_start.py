@@ -63,3 +63,19 @@ def test_the_demo_runs_from_seed_to_page(tmp_path):
     assert f"fruit IoU <b>{scores['real:test']['fruit']:.3f}</b>" in page
     assert "real" not in json.dumps(json.loads((done.model / "training.json").read_text())["data"])
     assert list((tmp_path / "demo" / "plants").glob("*.obj"))
+
+
+def test_generating_imports_nothing_from_the_extras(tmp_path):
+    small = ["--frames=1", "--set=size=32x24", "--set=crop.plants=dwarf", "--set=site.rows.plants_per_row=1"]
+    ran = run("generate", f"--out={tmp_path}", *small, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert ran.returncode == 0 and "mitsuba" in imported
+    assert not imported & {
+        "torch",
+        "transformers",
+        "sklearn",
+        "ray",
+        "cosysairsim",
+        "datasets",
+        "pillow_heif",
+    }

@@ -30,7 +30,7 @@ def _sides(size: Any) -> Any:
 
 def _site_of_its_kind(site: Any) -> Settings:
     """pydantic's tagged unions need the tag, and put it in the path of every error."""
-    if isinstance(site, tuple(SITES.values())):
+    if isinstance(site, Settings):
         return site
     kind = str(site.get("kind", "greenhouse")) if isinstance(site, Mapping) else "greenhouse"
     if kind not in SITES:

@@ -23,6 +23,7 @@ print(DEVICE)
 """
 _EXTRAS = {
     "training and segmenting": ("train", "torch", "torchvision", "transformers", "peft", "accelerate"),
+    "HEIC photos": ("heic", "pillow_heif"),
     "Unreal capture": ("unreal", "cosysairsim"),
     "Ray clusters": ("ray", "ray"),
 }

@@ -27,6 +27,8 @@ def class_names(files: Sequence[Path]) -> dict[int, str]:
                 names = (
                     content.get("names") if isinstance(content, dict) and "folder" not in content else None
                 )
+                if names and "kpt_shape" in content:
+                    raise ValueError("its rows hold pose keypoints, which would be taken for polygons")
                 if names:
                     pairs = names.items() if isinstance(names, dict) else enumerate(names)
                     return {int(number): str(name) for number, name in pairs}
