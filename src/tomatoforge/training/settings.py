@@ -17,7 +17,7 @@ Rate = Annotated[float, Field(ge=0)]
 class LoraSettings(Settings):
     blocks: int = Field(4, ge=1)
     """Adapt q, k and v in this many of the last vision blocks."""
-    rank: int = Field(8, ge=1)
+    rank: int = Field(8, ge=1, le=1024)
     alpha: int = Field(16, ge=1)
     """The update is scaled by alpha / rank."""
 
@@ -99,13 +99,13 @@ class TrainingSettings(Settings):
     """Phrases by class, in place of the usual ones. Each step takes one phrase of each class."""
     negatives: tuple[Phrase, ...] = NEGATIVES
     """Things that are never in view. Each step teaches an empty mask for one of them."""
-    steps: int | None = Field(None, ge=1)
+    steps: int | None = Field(None, ge=1, le=100_000_000)
     """Optimiser steps; null to go by `epochs`."""
     epochs: float = Field(10, gt=0)
     """Crops to take for each frame."""
-    batch: int = Field(4, ge=1)
+    batch: int = Field(4, ge=1, le=4096)
     """Crops in one pass, in each process."""
-    accumulation: int = Field(1, ge=1)
+    accumulation: int = Field(1, ge=1, le=4096)
     """Passes in one step."""
     short_side: Pixels | None = None
     """Pixels on a photo's shorter side as the model sees it; null for the model's own."""
@@ -135,7 +135,7 @@ class TrainingSettings(Settings):
     """Save memory by computing activations twice."""
     save_minutes: Rate = 10
     """Time between checkpoints."""
-    workers: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
+    workers: Annotated[int, Field(ge=0, le=128)] | Literal["auto"] = "auto"
     """Processes that prepare crops; `auto` is none on a CPU and up to 8 for a GPU."""
 
 
