@@ -43,7 +43,7 @@ def trees(
         "model": model,
         "trunks.files": trunks,
         "height": height,
-        "vegetation.depth": depth,
+        "vegetation.depth": depth and depth.absolute(),
         "points": points,
         "clahe": clahe or None,
     }

@@ -9,6 +9,8 @@ from tomatoforge.segmentation.trees.depth import row_from_depth
 from tomatoforge.segmentation.trees.foliage import follow_foliage
 from tomatoforge.segmentation.trees.trunks import likely_trunks, separate_trunks, stem_bases, with_clahe
 
+GREY = np.full((200, 300, 3), 128, np.uint8)
+
 
 def trunks_at(*columns, slopes=None, shape=(200, 300)):
     """Five pixels wide, from row 140 to row 180, with their middles at row 160."""
@@ -61,22 +63,33 @@ def test_a_lopsided_tree_keeps_the_branch_that_reaches_past_the_middle():
     truth[20:140, 85:115], truth[100:125, 100:170], truth[20:140, 185:215] = 1, 1, 2
     trunks = trunks_at(100, 200)
     truth = np.maximum(truth, trunks.ids)
-    crowns = follow_foliage(trunks, (truth > 0).astype(np.float32))
+    crowns = follow_foliage(GREY, trunks, (truth > 0).astype(np.float32))
     assert np.array_equal(crowns.divide(np.zeros((2, 200, 300), np.float32)), truth)
     for number, prompt in enumerate(crowns.prompts(), 1):
         on, off = (truth[tuple(points.round().astype(int).T[::-1])] for points in (prompt.on, prompt.off))
         assert set(on) == {number} and set(off) == {3 - number}
-    assert crowns.prompts()[0].on[:, 0].max() > 150
+    assert crowns.prompts()[0].box[1, 0] > 160
 
 
 def test_sam_decides_where_crowns_meet_and_trees_outside_keep_their_foliage():
     vegetation = np.zeros((200, 300), np.float32)
     vegetation[20:140] = 1
-    crowns = follow_foliage(trunks_at(100, 200), vegetation)
+    crowns = follow_foliage(GREY, trunks_at(100, 200), vegetation)
     logits = np.zeros((2, 200, 300), np.float32)
     assert crowns.divide(logits)[80, (10, 100, 147, 153, 290)].tolist() == [0, 1, 1, 2, 0]
     logits[0], logits[1] = 9, -9
     assert crowns.divide(logits)[80, (153, 200)].tolist() == [1, 2]
+
+
+def test_a_crown_in_the_rows_rhythm_is_a_tree_though_its_trunk_is_hidden():
+    vegetation = np.zeros((200, 300), np.float32)
+    for x in (40, 110, 180):
+        vegetation[20:140, x - 25 : x + 25] = 1
+    for hidden, numbers, scores in ((True, [1, 2, 3, 0], (0, 1, 1)), (False, [0, 1, 2, 0], (1, 1))):
+        crowns = follow_foliage(GREY, trunks_at(110, 180), vegetation, hidden=hidden)
+        trees = crowns.divide(np.zeros((len(crowns.prompts()), 200, 300), np.float32))
+        assert trees[80, (40, 110, 180, 250)].tolist() == numbers and crowns.trunks.scores == scores
+        assert trees[170, 180] == numbers[2]
 
 
 def test_depth_gives_the_row_without_the_ground_or_the_row_behind():

@@ -67,7 +67,7 @@ def open_contender(
         if row.trunks is None or row.candidates is None:
             return Answer(trees)
         trunks = list(map(Found, row.candidates.masks(), row.candidates.scores))
-        return Answer(trees, trunks, min(row.trunks.scores, default=float("inf")))
+        return Answer(trees, trunks, min(filter(None, row.trunks.scores), default=float("inf")))
 
     return TreeContender(separator.identity(), answer)
 

@@ -24,7 +24,8 @@ class FrameScores:
 
     @staticmethod
     def from_json(values: dict[str, Any]) -> "FrameScores":
-        return FrameScores(**values | {"trunks": values["trunks"] and TrunkScores(**values["trunks"])})
+        trunks = values.pop("trunks")
+        return FrameScores(**values, trunks=TrunkScores(**trunks) if trunks else None)
 
     @property
     def measures(self) -> dict[str, float | None]:

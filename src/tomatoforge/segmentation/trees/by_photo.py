@@ -104,7 +104,8 @@ class MaskFiles:
     def __init__(self, source: Path, kind: str) -> None:
         own = source / {"tree": "masks", "trunk": "trunks"}[kind]  # as `trees` writes them
         source = own if own.is_dir() else source
-        files, annotations = files_of(source), {}
+        files = files_of(source)
+        annotations: dict[str, Annotation] = {}
         for path in (path for path in files if path.suffix.lower() == ".json"):
             if coco.is_coco(content := read_json(path)):
                 with reading(path):

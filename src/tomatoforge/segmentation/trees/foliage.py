@@ -11,70 +11,107 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.ndimage import gaussian_filter
 from scipy.sparse.csgraph import dijkstra
 
+from tomatoforge.core.pictures import Picture
 from tomatoforge.segmentation.prediction import resized
 from tomatoforge.segmentation.trees.diamond import Axis, Points, fit_axis
 from tomatoforge.segmentation.trees.prompt import Prompt
-from tomatoforge.segmentation.trees.trunks import Map, Trunks
+from tomatoforge.segmentation.trees.trunks import Map, Mask, Trunks
 
 _CELLS = 160  # along the longer side
 _TRUNKS_PER_SPACING = 15  # trunk widths between trees, where only one is in view
-_BANDS = 3  # of a tree's height, each with a point to the left of its axis and one to the right
+_LEAST_CROWN = 0.3  # of the others' foliage, for a tree whose trunk is hidden
 
 # Chosen on rendered views that are not those of the reported scores.
-_GAP_COST = 3.0  # of a step through air, over and above one through foliage
-_OWN_ANGLE = 0.3  # a trunk's own share in the angle of its axis; the rest is the row's
+_GAP_COST = 8.0  # of a step through air, over and above one through foliage
+_OWN_ANGLE = 0.5  # a trunk's own share in the angle of its axis; the rest is the row's
 _NEARNESS = 12.0  # logits for each tree spacing by which an axis is nearer
-_SAM_ON_TREE = 0.3  # weight of SAM's logits in which tree a pixel is
+_SAM_ON_TREE = 0.4  # weight of SAM's logits in which tree a pixel is
 _SAM_ON_FOREGROUND = 0.2  # and in whether it is a tree at all
 _SAM_LIMIT = 4.0
+_COLOUR_ON_FOREGROUND = 1.2
 
 
 @dataclass(frozen=True, eq=False)
 class Crowns:
-    """The trees with a trunk come first. The others stand where the row's rhythm expects one."""
+    """Axes run from left to right, and include those where the row's rhythm expects a tree."""
 
-    trunks: Trunks
+    photo: Picture
+    trunks: Trunks  # one for each tree; a hidden one is empty and scores 0
     vegetation: Map  # (H, W) probability of the nearest row
     axes: Sequence[Axis]
-    distances: Map  # (trees, h, w) from each axis, in tree spacings
+    trees: Sequence[int]  # which axes are trees of this photo; the others only keep their foliage away
+    distances: Map  # (axes, h, w) from each axis, in tree spacings
 
     def prompts(self) -> list[Prompt]:
-        """For the trees with a trunk."""
-        height, width = self.distances.shape[1:]
-        is_foliage, owner = resized(self.vegetation, height, width) > 0.5, self.distances.argmin(0)
-        scale = np.divide(self.vegetation.shape[::-1], (width, height))
-        on = [
-            (_deep_points(is_foliage & (owner == number), axis, scale) + 0.5) * scale - 0.5
-            for number, axis in enumerate(self.axes)
-        ]
-        order = np.argsort([axis.x for axis in self.axes]).tolist()
+        """A box around each tree's foliage, points on its trunk and its heart, and its neighbours' hearts."""
+        regions = _regions(self.distances, self.vegetation)
+        scale = np.divide(self.vegetation.shape, regions[0].shape)[::-1]
+        hearts = [(_heart(region) + 0.5) * scale - 0.5 for region in regions]
         prompts = []
-        for number, axis in enumerate(self.axes[: len(self.trunks)]):
-            place = order.index(number)
-            beside = [on[other] for other in order[max(place - 1, 0) : place + 2] if other != number]
-            prompts.append(
-                Prompt(np.vstack([axis.at(axis.y), on[number]]), np.vstack([np.empty((0, 2)), *beside]))
-            )
+        for index, score in zip(self.trees, self.trunks.scores, strict=True):
+            axis, cells = self.axes[index], np.argwhere(regions[index])[:, ::-1]
+            trunk = axis.at([axis.y] if score else [])
+            spread = np.percentile((cells + 0.5) * scale, (0.5, 99.5), axis=0) if len(cells) else trunk
+            corners = np.vstack([spread, axis.at([axis.bottom])])
+            box = np.array([corners.min(0), corners.max(0)]).clip(0, self.vegetation.shape[::-1])
+            beside = np.vstack([hearts[index - 1], hearts[index + 1]])
+            prompts.append(Prompt(np.vstack([trunk, hearts[index]]), beside, box))
         return prompts
 
     def divide(self, logits: Map) -> NDArray[np.uint16]:
-        """(H, W) tree numbers, given SAM's (trunks, H, W) logits."""
-        count, sure = len(self.trunks), np.clip(logits, -_SAM_LIMIT, _SAM_LIMIT)
-        claims = np.stack([resized(each, *self.vegetation.shape) for each in -_NEARNESS * self.distances])
-        claims[:count] += _SAM_ON_TREE * sure
-        owner = claims.argmax(0) + 1
-        odds = np.log((self.vegetation + 0.01) / (1.01 - self.vegetation)) + _SAM_ON_FOREGROUND * sure.max(0)
-        trees = np.where((odds > 0) & (owner <= count), owner, 0)
-        return np.where(self.trunks.ids > 0, self.trunks.ids, trees).astype(np.uint16)
+        """(H, W) tree numbers, given SAM's (trees, H, W) logits."""
+        sure, cover = np.clip(logits, -_SAM_LIMIT, _SAM_LIMIT), self.vegetation
+        odds = np.log((cover + 0.01) / (1.01 - cover)) + _SAM_ON_FOREGROUND * sure.max(0)
+        odds += _COLOUR_ON_FOREGROUND * _odds_by_colour(self.photo, cover)
+        claims = np.stack([resized(each, *cover.shape) for each in -_NEARNESS * self.distances])
+        claims[list(self.trees)] += _SAM_ON_TREE * sure
+        numbers = np.zeros(len(claims), np.uint16)
+        numbers[list(self.trees)] = np.arange(1, len(self.trees) + 1)
+        return np.where(self.trunks.ids > 0, self.trunks.ids, numbers[claims.argmax(0)] * (odds > 0))
 
 
-def follow_foliage(trunks: Trunks, vegetation: Map, height: float | None = None) -> Crowns:
-    """Needs at least one trunk. `height` is the trees', in pixels, if it is known."""
-    axes = _upright_axes(trunks)
-    spacing = _spacing(axes, trunks)
-    axes += _unseen(axes, spacing)
+def _odds_by_colour(photo: Picture, cover: Map) -> Map:
+    """(H, W) log odds of foliage, from the colours along its edge. They find the sky between leaves."""
+    bins = (photo >> 4).astype(np.intp) @ (256, 16, 1)
+    blurred = cv2.blur(cover, (max(cover.shape) // 25 + 1,) * 2)
+    at_the_edge = 4 * blurred * (1 - blurred) + 0.02
+    inside, outside = (
+        gaussian_filter(
+            np.bincount(bins.ravel(), (at_the_edge * side).ravel(), 16**3).reshape(16, 16, 16), 0.5
+        )
+        for side in (cover, 1 - cover)
+    )
+    return np.log((inside + 1) / (outside + 1)).astype(np.float32).take(bins)
+
+
+def follow_foliage(
+    photo: Picture, trunks: Trunks, vegetation: Map, height: float | None = None, hidden: bool = True
+) -> Crowns:
+    """Needs at least one trunk. `height` is the trees', in pixels, if it is known.
+
+    With `hidden`, a crown where the row's rhythm expects a tree is one, though its trunk was not found.
+    """
+    seen = _upright_axes(trunks)
+    spacing = _spacing(seen, trunks)
+    axes = sorted([*seen, *_expected(seen, spacing, photo.shape[1])], key=lambda axis: axis.x)
+    distances = _distances(axes, vegetation, spacing, height)
+
+    found = [index for index, axis in enumerate(axes) if axis in seen]
+    areas = np.array([region.sum() for region in _regions(distances, vegetation)])
+    has_crown = hidden & (areas > _LEAST_CROWN * np.median(areas[found]))
+    trees = [
+        i for i, axis in enumerate(axes) if i in found or (has_crown[i] and 0 < axis.x < photo.shape[1] - 1)
+    ]
+    numbers = np.array([0, *(trees.index(index) + 1 for index in found)], np.uint16)
+    scores = dict(zip(found, trunks.scores, strict=True))
+    with_hidden = Trunks(numbers[trunks.ids], tuple(scores.get(index, 0.0) for index in trees))
+    return Crowns(photo, with_hidden, vegetation, axes, trees, distances)
+
+
+def _distances(axes: Sequence[Axis], vegetation: Map, spacing: float, height: float | None) -> Map:
     cell = max(max(vegetation.shape) / _CELLS, 1)
     rows, columns = (max(round(side / cell), 1) for side in vegetation.shape)
     # Trees outside the picture reach into it, so the grid goes on sideways.
@@ -88,7 +125,13 @@ def follow_foliage(trunks: Trunks, vegetation: Map, height: float | None = None)
         sources = np.ravel_multi_index((y, x), cover.shape)[max(min(int(top), len(y) - 1), 0) :]
         reached = dijkstra(steps, directed=False, indices=sources, min_only=True).reshape(cover.shape)
         distances.append(reached[:, margin:-margin] * cell / spacing)
-    return Crowns(trunks, vegetation, axes, np.array(distances, np.float32))
+    return np.array(distances, np.float32)
+
+
+def _regions(distances: Map, vegetation: Map) -> list[Mask]:
+    """(h, w) each axis's foliage."""
+    is_foliage, owner = resized(vegetation, *distances.shape[1:]) > 0.5, distances.argmin(0)
+    return [is_foliage & (owner == index) for index in range(len(distances))]
 
 
 def _upright_axes(trunks: Trunks) -> list[Axis]:
@@ -113,10 +156,11 @@ def _spacing(axes: Sequence[Axis], trunks: Trunks) -> float:
     return float(np.clip(spacing, 0.05 * side, side))
 
 
-def _unseen(axes: Sequence[Axis], spacing: float) -> list[Axis]:
-    """The next tree beyond each end, and one in each gap that is wide enough to hide one."""
+def _expected(axes: Sequence[Axis], spacing: float, width: int) -> list[Axis]:
+    """Trees beyond each end, up to the first outside the photo, and in each gap wide enough to hide one."""
     first, last = axes[0], axes[-1]
-    unseen = [replace(first, x=first.x - spacing), replace(last, x=last.x + spacing)]
+    unseen = [replace(first, x=x) for x in np.arange(first.x - spacing, -spacing - 1, -spacing).tolist()]
+    unseen += [replace(last, x=x) for x in np.arange(last.x + spacing, width + spacing, spacing).tolist()]
     return unseen + [
         replace(left, x=(left.x + right.x) / 2)
         for left, right in pairwise(axes)
@@ -139,22 +183,14 @@ def _steps(cost: Map) -> sparse.csr_array:
         (index[:-1, :-1], index[1:, 1:], 2**0.5),
         (index[:-1, 1:], index[1:, :-1], 2**0.5),
     ]
-    starts, ends = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
+    starts = np.concatenate([start.ravel() for start, _, _ in pairs])
+    ends = np.concatenate([end.ravel() for _, end, _ in pairs])
     lengths = np.concatenate([np.full(start.size, length) for start, _, length in pairs])
     weights = lengths * (cost.ravel()[starts] + cost.ravel()[ends]) / 2
     return sparse.csr_array((weights, (starts, ends)), (cost.size, cost.size))
 
 
-def _deep_points(region: NDArray[np.bool_], axis: Axis, scale: Points) -> Points:
-    """(n, 2) cells: in each band and on each side of the axis, the one farthest from the region's edge."""
+def _heart(region: Mask) -> Points:
+    """(1, 2) the cell farthest from the region's edge, or (0, 2) if it is only a fringe."""
     depth = cv2.distanceTransform(np.pad(region, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    y, x = np.nonzero(depth > 1.5)
-    if not len(y):
-        return np.empty((0, 2))
-    band = (y - y.min()) * _BANDS // (np.ptp(y) + 1)
-    offset = x * scale[0] - axis.at(y * scale[1])[:, 0]
-    # Leaning outwards keeps the two sides' points from meeting at the axis.
-    merit = depth[y, x] + 0.7 * np.abs(offset) / scale[0]
-    parts = 2 * band + (offset > 0)
-    best = [np.argmax(np.where(parts == part, merit, -1)) for part in np.unique(parts)]
-    return np.column_stack([x[best], y[best]]).astype(np.float64)
+    return np.argwhere((depth == depth.max()) & (depth > 1.5))[:1, ::-1].astype(np.float64)

@@ -37,7 +37,8 @@ class NearestRow(Dataset):
     def __init__(self, whole: Dataset) -> None:
         self.whole, self.name, self.split, self.ids = whole, whole.name, whole.split, whole.ids
         self.terms, self.synthetic, self.classes = whole.terms, whole.synthetic, ROW_CLASSES
-        self.labelled = ROW_CLASSES[1:] if "plant" in whole.objects else ("trunk",)
+        has_crowns = len(whole) and whole.read(0, ("plant_instance",)).plant_instance is not None
+        self.labelled = ROW_CLASSES[1:] if has_crowns else ("trunk",)
 
     def read(self, index: int, labels: Collection[str] = LABEL_IMAGES) -> Frame:
         frame = self.whole.read(index, ("semantic", "plant_instance"))

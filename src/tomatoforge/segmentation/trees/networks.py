@@ -1,5 +1,7 @@
 """The pretrained networks of the pipeline, through transformers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -32,22 +34,29 @@ def _config(source: str) -> Any:
         raise TomatoforgeError(f"{source} is not a model in transformers' format") from None
 
 
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """SAM 2's checkpoints hold its video model too, and loading one warns of that at length."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
 class Sam:
     """Keeps the last photo's embedding, so that it is encoded once for all trees and strategies."""
 
     def __init__(self, source: str, precision: Precision) -> None:
-        self.kind, self.precision, self.device = _config(source).model_type, precision, best_device()
-        if self.kind not in _SAMS:
-            raise TomatoforgeError(f"sam: {source} is a {self.kind} model, not a SAM, SAM 2 or SAM-HQ")
-        network, processor = (getattr(transformers, name) for name in _SAMS[self.kind])
-        # SAM 2's checkpoints hold its video model too, and loading one warns of that at length.
-        verbosity = transformers.logging.get_verbosity()
-        transformers.logging.set_verbosity_error()
-        try:
-            self.network = load_network(network, source).to(self.device).eval()
+        self.precision, self.device = precision, best_device()
+        with _without_warnings():
+            self.kind = _config(source).model_type
+            if self.kind not in _SAMS:
+                raise TomatoforgeError(f"sam: {source} is a {self.kind} model, not a SAM, SAM 2 or SAM-HQ")
+            network, processor = (getattr(transformers, name) for name in _SAMS[self.kind])
+            self.network = load_network(network, source).to(self.device)
             self.processor = from_pretrained(processor, source)
-        finally:
-            transformers.logging.set_verbosity(verbosity)
         self._photo: Picture | None = None
 
     def __call__(self, photo: Picture, prompts: list[Prompt]) -> Map:

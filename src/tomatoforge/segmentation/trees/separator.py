@@ -1,6 +1,6 @@
 """The pipeline for one photo: trunks, prompts, SAM, and a tree's number for each pixel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
@@ -48,7 +48,7 @@ class Row:
 
     trees: NDArray[np.uint16]  # (H, W) numbered from the left, from 1
     prompts: tuple[Prompt, ...]
-    trunks: Trunks | None  # those that got a tree; None where the strategy looks for none
+    trunks: Trunks | None  # one for each tree, empty if hidden; None where the strategy looks for none
     candidates: Trunks | None  # with those that scored too little
 
 
@@ -102,7 +102,8 @@ class TreeSeparator:
     def identity(self) -> dict[str, Any]:
         """Everything that the results depend on, without whole paths."""
         settings = self.settings
-        described = settings.model_dump(mode="json") | {"model": self._model and self._model.digest()}
+        described = settings.model_dump(mode="json")
+        described["model"] = self._model and self._model.digest()
         for group, key in (
             (described, "sam"),
             (described, "points"),
@@ -140,33 +141,37 @@ class TreeSeparator:
         """A dataset's frame also has the labels and depth that some settings ask for."""
         photo, (height, width) = shrink(frame.image, WORKING_SIDE), frame.image.shape[:2]
         scale = photo.shape[1] / width
+        found: Sequence[Trunks | None] = (None, None)
         if not self._from_trunks:
             prompts = self._given_prompts(frame, photo, scale)
-            trees, found = _strongest(self._sam()(photo, prompts)), [None, None]
+            trees = _strongest(self._sam()(photo, prompts))
         else:
             seen = with_clahe(photo) if self.settings.clahe else photo
             maps = self._model_maps(seen)
             candidates = self._trunks(frame, classes, seen, maps)
             trunks = candidates.at_least(self.settings.trunks.least_score * self._model_trunks)
             _within_the_limit(len(trunks), frame.id)
-            trees, prompts = self._from(trunks, frame, photo, maps, scale)
+            trees, prompts, trunks = self._from(trunks, frame, photo, maps, scale)
             found = [Trunks(_at_size(each.ids, height, width), each.scores) for each in (trunks, candidates)]
         return Row(_at_size(trees, height, width), tuple(p.scaled(1 / scale) for p in prompts), *found)
 
     def _from(
         self, trunks: Trunks, frame: Frame, photo: Picture, maps: dict[str, Map], scale: float
-    ) -> tuple[NDArray[np.uint16], list[Prompt]]:
+    ) -> tuple[NDArray[np.uint16], list[Prompt], Trunks]:
         if not len(trunks):
-            return trunks.ids, []
+            return trunks.ids, [], trunks
         height = self.settings.height and self.settings.height * scale
         if self.settings.strategy == "foliage":
-            crowns = follow_foliage(trunks, self._vegetation(frame, photo, trunks, maps), height)
+            hidden = self.settings.trunks.hidden and self._model_trunks
+            crowns = follow_foliage(
+                photo, trunks, self._vegetation(frame, photo, trunks, maps), height, hidden
+            )
             prompts = crowns.prompts()
-            return crowns.divide(self._sam()(photo, prompts)), prompts
+            return crowns.divide(self._sam()(photo, prompts)), prompts, crowns.trunks
         axes = diamond.parallel_axes(trunks)
         tops = diamond.summits(axes, height or self._vegetation(frame, photo, trunks, maps) > 0.5)
         prompts = [Prompt(points) for points in diamond.diamonds(axes, tops, photo.shape[1])]
-        return _strongest(self._sam()(photo, prompts)), prompts
+        return _strongest(self._sam()(photo, prompts)), prompts, trunks
 
     def _given_prompts(self, frame: Frame, photo: Picture, scale: float) -> list[Prompt]:
         if self.settings.strategy == "unprompted":

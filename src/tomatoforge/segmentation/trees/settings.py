@@ -21,7 +21,9 @@ class TrunkSettings(Settings):
     gap: float = Field(0.02, gt=0, le=0.2)
     """DBSCAN's reach sideways, as a share of the photo's longer side. Upwards it reaches 12 times as far."""
     least_score: float = Field(0.5, ge=0, le=1)
-    """A trunk that scores less gets no tree."""
+    """A trunk of the model's that scores less gets no tree."""
+    hidden: bool = True
+    """foliage: take a crown for a tree where the row's rhythm expects one, though the model saw no trunk."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -53,10 +53,11 @@ def grass(
     weedy = 0.5 * random.random() ** 3
     tufts = tufts[(np.abs(tufts[:, 1]) > strip / 2) | (random.random(len(tufts)) < weedy)]
     shape = (len(tufts), _BLADES_PER_TUFT)
-    feet = grid(*(tufts[:, None] + random.normal(0, 0.025, (*shape, 2))).transpose(2, 0, 1), 0)
+    x, y = np.moveaxis(tufts[:, None] + random.normal(0, 0.025, (*shape, 2)), 2, 0)
+    feet = grid(x, y, 0)
     tall = height * random.lognormal(0, 0.3, (len(tufts), 1)) * random.uniform(0.5, 1.1, shape)
-    rise = grid(*random.normal(0, 0.4, (2, *shape)), 1) * tall[..., None]
-    side = 0.005 * unit(grid(*random.normal(0, 1, (2, *shape)), 0))
+    rise = grid(random.normal(0, 0.4, shape), random.normal(0, 0.4, shape), 1) * tall[..., None]
+    side = 0.005 * unit(grid(random.normal(0, 1, shape), random.normal(0, 1, shape), 0))
     corners = np.stack([feet - side, feet + side, feet + rise], axis=2).reshape(-1, 3, 3)
     normals = unit(np.cross(side, rise)).reshape(-1, 1, 3)
     colours = mix(1.2 * colour, _DRY, random.random((len(tufts), 1)) ** 5 * random.random(shape))
