@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from tomatoforge.core.settings import Range, Settings, Weights, span
-from tomatoforge.generator.scene import Aisle, Assembly, Member, Placement, Pose
+from tomatoforge.generator.light import Lighting
+from tomatoforge.generator.scene import Aisle, Assembly, Member, Placement, Pose, Scene
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail, Plant
 
@@ -65,6 +66,17 @@ class Planting:
     half_length: float  # of a row, with the bases of lowered plants
     line_offset: float  # of each line of plants from its row's centre
     aisle: Aisle
+
+    def scene(self, specimens: tuple[Plant, ...], surroundings: Mesh, lighting: Lighting, time: str) -> Scene:
+        return Scene(
+            specimens=specimens,
+            assemblies=(*self.assemblies, Assembly(props=surroundings)),
+            placements=(*self.placements, Placement(len(self.assemblies))),
+            lighting=lighting,
+            aisle=self.aisle,
+            row_lines=self.row_lines,
+            time=time,
+        )
 
 
 def plant_rows(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tomatoforge.core.seeds import stream
-from tomatoforge.generator.scene import Assembly, Placement, Scene
+from tomatoforge.generator.scene import Scene
 from tomatoforge.generator.scenes.greenhouse import beds, house
 from tomatoforge.generator.scenes.greenhouse.clutter import clutter
 from tomatoforge.generator.scenes.greenhouse.settings import GreenhouseSettings
@@ -51,12 +51,4 @@ def build_greenhouse(
     ]
     bearing, haze = random.uniform(*site.rows.bearing), random.uniform(*site.haze)
     lighting, time = draw_lighting(light, bearing, haze, eaves - 0.6, stream(seed, "light"))
-    return Scene(
-        specimens=specimens,
-        assemblies=(*planting.assemblies, Assembly(props=join(surroundings))),
-        placements=(*planting.placements, Placement(len(planting.assemblies))),
-        lighting=lighting,
-        aisle=planting.aisle,
-        row_lines=planting.row_lines,
-        time=time,
-    )
+    return planting.scene(specimens, join(surroundings), lighting, time)

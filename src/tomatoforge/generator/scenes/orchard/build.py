@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tomatoforge.core.seeds import stream
-from tomatoforge.generator.scene import Assembly, Placement, Scene
+from tomatoforge.generator.scene import Scene
 from tomatoforge.generator.scenes.lighting import LightSettings, draw_lighting
 from tomatoforge.generator.scenes.orchard import ground
 from tomatoforge.generator.scenes.orchard.settings import OrchardSettings
@@ -54,12 +54,4 @@ def build_orchard(
     ]
     bearing, lamp_height = random.uniform(*site.rows.bearing), site.trellis_height[1] + 1
     lighting, time = draw_lighting(light, bearing, 0.0, lamp_height, stream(seed, "light"))
-    return Scene(
-        specimens=specimens,
-        assemblies=(*planting.assemblies, Assembly(props=join(surroundings))),
-        placements=(*planting.placements, Placement(len(planting.assemblies))),
-        lighting=lighting,
-        aisle=planting.aisle,
-        row_lines=planting.row_lines,
-        time=time,
-    )
+    return planting.scene(specimens, join(surroundings), lighting, time)
