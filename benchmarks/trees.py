@@ -22,6 +22,7 @@ def seconds(work, *arguments):
 def main():
     photo, networks = read_photo(sys.argv[1]), network_cache()
     ours = {name: TreeSeparator(TREE_PRESETS.load(name), networks) for name in ("diamond", "foliage")}
+    ours["foliage without SAM"] = TreeSeparator(TREE_PRESETS.load(None, {"sam": None}), networks)
     points = [[prompt.on.tolist() for prompt in ours["diamond"](photo).prompts]]
     source = ours["diamond"].settings.sam
     network, processor = (

@@ -138,6 +138,13 @@ def test_masks_coco_and_yolo_give_the_same_trunks(tmp_path):
             MaskFiles(tmp_path / "masks", "trunk").read(photo, size, 200)
 
 
+def test_only_the_foliage_strategy_can_do_without_sam(tmp_path):
+    found, frame = separator(None, **rows.save_row(tmp_path)), rows.row()
+    assert np.array_equal(found(frame.image, "a").trees, frame.plant_instance * (frame.plant_instance < 4))
+    with pytest.raises(TomatoforgeError, match="only the foliage strategy"):
+        separator(None, strategy="diamond")
+
+
 def test_points_from_a_spreadsheet(sam, tmp_path):
     path = tmp_path / "points.csv"
     path.write_text(
@@ -149,6 +156,9 @@ def test_points_from_a_spreadsheet(sam, tmp_path):
     assert not found(rows.row().image, "c.png").trees.any()
     with pytest.raises(TomatoforgeError, match="outside b"):
         found(rows.row().image, "b.png")
+    path.write_text('photo,x,y\na.png,"1,200",40\n')
+    with pytest.raises(TomatoforgeError, match="thousands or decimals"):
+        separator(sam, strategy="points", points=path)
 
 
 def test_grounding_dino_gives_boxes_for_trees_and_trunks(sam, tmp_path):

@@ -1,5 +1,6 @@
 """What a label file says about a photo, whatever its format."""
 
+import csv
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -95,3 +96,15 @@ def read_json(path: Path) -> Any:
 def read_lines(path: Path) -> list[str]:
     with reading(path):
         return [line.strip() for line in path.read_text("utf-8-sig").rstrip().splitlines()]
+
+
+def read_table(path: Path, *needed: str) -> list[dict[str, str]]:
+    """A CSV file's rows that are not blank, by its columns' names in lower case."""
+    with reading(path):
+        header, *lines = read_lines(path) or [""]
+        delimiter = max(",;\t", key=header.count)
+        columns = [name.strip(' "').casefold() for name in header.split(delimiter)]
+        if not {*needed} <= {*columns}:
+            raise ValueError(f"its first line must name the columns {' and '.join(needed)}")
+        rows = csv.DictReader(lines, columns, restval="", delimiter=delimiter, skipinitialspace=True)
+        return [{name: row[name].strip() for name in columns} for row in rows if any(row.values())]

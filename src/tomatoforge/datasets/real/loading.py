@@ -1,6 +1,5 @@
 """Opening a folder of labelled photos: its options, its labels, their meaning and their photos."""
 
-import csv
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from tomatoforge.core.files import is_our_record
 from tomatoforge.core.settings import merged, suggestion, validate
 from tomatoforge.datasets.manifest import Manifest
 from tomatoforge.datasets.photos import SEGMENTATION_FILE, find_files, find_photos
-from tomatoforge.datasets.real.annotations import Annotation, read_lines, reading
+from tomatoforge.datasets.real.annotations import Annotation, read_table, reading
 from tomatoforge.datasets.real.dataset import LabelledPhoto, RealDataset
 from tomatoforge.datasets.real.drawing import Legend
 from tomatoforge.datasets.real.layouts import read_annotations
@@ -161,16 +160,8 @@ def _labelled_photos(root: Path, pairs: Pairs, sites: Mapping[str, str]) -> list
 def _read_sites(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
-    with reading(path):
-        header, *lines = read_lines(path) or [""]
-        delimiter = max(",;\t", key=header.count)
-        columns = [name.strip(' "').casefold() for name in header.split(delimiter)]
-        if not {"photo", "site"} <= {*columns}:
-            raise ValueError("its first line must name the columns photo and site")
-        rows = csv.DictReader(lines, columns, restval="", delimiter=delimiter, skipinitialspace=True)
-        return {
-            PureWindowsPath(row["photo"].strip()).as_posix().casefold(): row["site"].strip() for row in rows
-        }
+    rows = read_table(path, "photo", "site")
+    return {PureWindowsPath(row["photo"]).as_posix().casefold(): row["site"] for row in rows}
 
 
 def _left_out(what: str, names: Collection[str]) -> Sequence[str]:

@@ -1,13 +1,13 @@
 """What SAM is told about one tree, and prompts from a file of points."""
 
-import csv
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from tomatoforge.datasets.real.annotations import read_lines, reading
+from tomatoforge.datasets.real.annotations import read_table, reading
 from tomatoforge.segmentation.trees.diamond import Points
 
 
@@ -30,24 +30,26 @@ class Prompt:
 def read_points(path: Path) -> dict[str, list[Prompt]]:
     """By photo. Rows with the same `tree` are one prompt; without that column each row is a tree."""
     trees: dict[str, dict[str, tuple[list, list]]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
+    rows = read_table(path, "photo", "x", "y")
+    has_commas = any("," in row["x"] + row["y"] for row in rows)
     with reading(path):
-        header, *lines = read_lines(path) or [""]
-        delimiter = max(",;\t", key=header.count)
-        columns = [name.strip(' "').casefold() for name in header.split(delimiter)]
-        if not {"photo", "x", "y"} <= {*columns}:
-            raise ValueError("its first line must name the columns photo, x and y")
-        for line, row in enumerate(csv.DictReader(lines, columns, restval="", delimiter=delimiter)):
-            if not any(row.values()):
-                continue
-            point = [float(row[name].replace(",", ".")) for name in "xy"]
-            label = row.get("label", "").strip() or "1"
-            if label not in ("0", "1") or not all(0 <= value < np.inf for value in point):
-                raise ValueError(f"line {line + 2} needs x and y in pixels, and a label of 1 or 0")
-            tree = row.get("tree", "").strip() or f"line {line}"
-            trees[row["photo"].strip()][tree][label == "0"].append(point)
+        for number, row in enumerate(rows):
+            label = row.get("label") or "1"
+            if not re.fullmatch(r"[01]([.,]0+)?", label):
+                raise ValueError(f"a label must be 1 or 0, not '{label}'")
+            point = [_pixels(row[name], has_commas) for name in "xy"]
+            trees[row["photo"]][row.get("tree") or f"row {number}"][label[0] == "0"].append(point)
         if any(not on for found in trees.values() for on, _ in found.values()):
             raise ValueError("a point with the label 0 needs the tree of a point with the label 1")
     return {
         photo: [Prompt(np.reshape(on, (-1, 2)), np.reshape(off, (-1, 2))) for on, off in found.values()]
         for photo, found in trees.items()
     }
+
+
+def _pixels(text: str, has_commas: bool) -> float:
+    if has_commas and re.fullmatch(r"[1-9]\d?[.,]\d{3}", text):
+        raise ValueError(f"'{text}' could be thousands or decimals; write thousands without a separator")
+    if not re.fullmatch(r"\d+([.,]\d*)?([eE][-+]?\d+)?", text):
+        raise ValueError(f"x and y must be pixels from the top left corner, not '{text}'")
+    return float(text.replace(",", "."))

@@ -35,7 +35,6 @@ from tomatoforge.segmentation.trees.trunks import (
 
 if TYPE_CHECKING:
     from tomatoforge.segmentation.predictor import Predictor
-    from tomatoforge.segmentation.trees.networks import Sam
 
 WORKING_SIDE = 1024  # SAM sees no more
 MOST_TREES = 100
@@ -127,8 +126,9 @@ class TreeSeparator:
         if self._from_trunks and self._needs_vegetation and settings.vegetation.depth_model:
             self._network("DepthEstimator", settings.vegetation.depth_model)
 
-    def _sam(self) -> "Sam":
-        return self._network("Sam", self.settings.sam, self.settings.precision)
+    def _sam(self) -> Callable[[Picture, list[Prompt]], Map]:
+        settings = self.settings
+        return self._network("Sam", settings.sam, settings.precision) if settings.sam else _no_opinion
 
     def _predictor(self) -> "Predictor":
         settings = self.settings
@@ -245,6 +245,10 @@ class TreeSeparator:
 def _within_the_limit(trees: int, name: str) -> None:
     if trees > MOST_TREES:
         raise TomatoforgeError(f"{name} has {trees} trees to separate, past the limit of {MOST_TREES}")
+
+
+def _no_opinion(photo: Picture, prompts: list[Prompt]) -> Map:
+    return np.zeros((len(prompts), *photo.shape[:2]), np.float32)
 
 
 def _strongest(logits: Map) -> NDArray[np.uint16]:

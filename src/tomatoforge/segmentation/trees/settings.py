@@ -58,8 +58,8 @@ class GroundingSettings(Settings):
 class TreeSettings(Settings):
     strategy: Strategy = "foliage"
     """How SAM is prompted: foliage, diamond, unprompted, boxes or points."""
-    sam: str = "facebook/sam2.1-hiera-tiny"
-    """A SAM, SAM 2 or SAM-HQ in transformers' format, by its Hub id or folder."""
+    sam: str | None = "facebook/sam2.1-hiera-tiny"
+    """A SAM, SAM 2 or SAM-HQ in transformers' format, by its Hub id or folder. foliage can do with null."""
     model: str = "trunks"
     """Finds the trunks and the nearest row's vegetation: a ready model, a model's folder or a Hub id."""
     short_side: Pixels | None = None
@@ -77,9 +77,13 @@ class TreeSettings(Settings):
     """`auto` is bf16 where the hardware has it."""
 
     @model_validator(mode="after")
-    def _has_its_points(self) -> Self:
+    def _has_what_its_strategy_needs(self) -> Self:
         if (self.strategy == "points") != (self.points is not None):
             raise ValueError("the strategy points and a file of points go together; give both or neither")
+        if not self.sam and (self.strategy != "foliage" or self.trunks.grounded):
+            raise ValueError(
+                "sam: only the foliage strategy can do without one, and not with grounded trunks"
+            )
         return self
 
 
