@@ -22,9 +22,11 @@ def test_true_votes_give_back_the_true_fruit(noise):
     ids = cluster()
     targets = fruit_targets(ids, {1: 0, 2: 2, 3: 1})
     votes = targets["votes"] + np.random.default_rng(0).normal(0, noise, (*ids.shape, 3))
-    fields = np.dstack([votes, targets["ripeness"][..., None] == np.arange(3)]).transpose(2, 0, 1)
+    fields = np.dstack([votes, 20 * (targets["ripeness"][..., None] == np.arange(3))]).transpose(2, 0, 1)
     found = instances.fruit_from_votes(ids > 0, np.ones(ids.shape, np.float32), fields, True)
-    fruit = sorted(instances.cut_out(found, np.zeros((*ids.shape, 3), np.uint8)), key=lambda one: one.left)
+    # By hue alone, the yellow one would be green.
+    photo = np.uint8([(0, 0, 0), (80, 160, 40), (200, 20, 10), (240, 215, 0)])[ids]
+    fruit = sorted(instances.cut_out(found, photo), key=lambda one: one.left)
     assert [one.ripeness for one in fruit] == ["green", "fully_ripened", "half_ripened"]
     for value, one in enumerate(fruit, 1):
         assert np.count_nonzero(decode_rle(one.rle(120, 160)) != (ids == value)) <= noise * 50

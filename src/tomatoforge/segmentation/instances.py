@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import KDTree
+from scipy.special import softmax
 
 from tomatoforge.core.ripeness import LABORO_STAGES, laboro_stage
 from tomatoforge.datasets.masks import window_rle
@@ -23,6 +24,7 @@ FIELD_COUNT = RIPENESS.stop
 # Fruit below this score are listed for ranking, but not counted.
 COUNTED_SCORE = 0.5
 
+_STAGE_RIPENESS = np.array([0, 0.6, 1])  # typical of each of LABORO_STAGES
 _LEAST_AREA = 24  # pixels, as the model sees them
 _DOUBTFUL_AREA = 100  # pixels at which a fruit's score is halved
 _VOTER_SPACING = 3  # pixels
@@ -58,7 +60,7 @@ class FruitMap:
 
     ids: NDArray[np.int32]  # (h, w): 0 for none, else 1 + an index of the lists
     scores: NDArray[np.floating]
-    stages: list[str] | None = None  # None leaves ripeness to be judged by colour
+    ripeness: NDArray[np.floating] | None = None  # from 0 to 1; None leaves it to be judged by hue alone
 
 
 def fruit_from_votes(
@@ -98,8 +100,8 @@ def fruit_from_votes(
     completeness = np.minimum(1, areas / (np.pi * sizes**2))
     visibility = (areas >= _LEAST_AREA) * areas / (areas + _DOUBTFUL_AREA)
     scores = sureness**2 * agreement * np.sqrt(completeness) * visibility
-    stages = [LABORO_STAGES[i] for i in np.argmax([totals(logits) for logits in at_fruit[RIPENESS]], 0)]
-    return FruitMap(ids, scores, stages if ripeness else None)
+    chances = softmax([totals(logits) / areas for logits in at_fruit[RIPENESS]], axis=0)
+    return FruitMap(ids, scores, _STAGE_RIPENESS @ chances if ripeness else None)
 
 
 def _centres(
@@ -161,13 +163,16 @@ def cut_out(found: FruitMap, photo: NDArray[np.uint8]) -> tuple[Fruit, ...]:
             continue
         x, y, w, h = cv2.boundingRect(mask.view(np.uint8))
         mask, left, top = mask[y : y + h, x : x + w], left + x, top + y
-        stage = found.stages[index] if found.stages else _stage_by_colour(photo[top:, left:][:h, :w][mask])
-        fruit.append(Fruit(left, top, mask, float(found.scores[index]), stage))
+        ripeness = _ripeness_by_hue(photo[top:, left:][:h, :w][mask])
+        if found.ripeness is not None:
+            # They err in opposite ways: the model knows ripe orange fruit, and hue wants pure red.
+            ripeness = (ripeness + float(found.ripeness[index])) / 2
+        fruit.append(Fruit(left, top, mask, float(found.scores[index]), laboro_stage(ripeness)))
     return tuple(sorted(fruit, key=lambda one: -one.score))
 
 
-def _stage_by_colour(skin: NDArray[np.uint8]) -> str:
-    """By the share of (N, 3) sRGB pixels, highlights aside, that are nearer to red than to green."""
+def _ripeness_by_hue(skin: NDArray[np.uint8]) -> float:
+    """The share of (N, 3) sRGB pixels, highlights aside, that are nearer to red than to green."""
     hue, saturation, _ = cv2.cvtColor(skin[None], cv2.COLOR_RGB2HSV)[0].T
     degrees = (2 * hue[saturation > 60].astype(np.float32) + 90) % 360 - 90
-    return laboro_stage(float(np.clip((60 - degrees) / 45, 0, 1).mean()) if len(degrees) else 0)
+    return float(np.clip((60 - degrees) / 45, 0, 1).mean()) if len(degrees) else 0.0

@@ -71,8 +71,6 @@ def find_model(model: str | Path) -> ModelSource:
             return ModelSource(folder.name, UNTRAINED[folder.name])
         if name.isidentifier() and (READY_MODELS / name).is_dir():
             return ModelSource(name, read_record(READY_MODELS / name), READY_MODELS / name)
-        if name == DEFAULT_MODEL:
-            raise TomatoforgeError("no ready model is installed; train one and give its folder as --model")
     if not folder.is_dir():
         folder = resolve_folder(name, "model")
         return ModelSource(Path(name).name, read_record(folder), folder)
