@@ -155,7 +155,9 @@ def test_going_on_from_a_model_adds_a_class_and_keeps_the_others(kit, tmp_path):
     frame = drawing(0)
     orchard = replace(frame, semantic=np.where(frame.semantic == 2, 5, frame.semantic).astype(np.uint8))
     dataset = write_dataset(tmp_path / "orchard", {"train": [orchard]}, TREE_CLASSES, lossless=True)
-    settings = kit.recipe("compact-lora").model_copy(update={"base": None, "architecture": {}})
+    settings = kit.recipe("compact-lora", nearest_row=False).model_copy(
+        update={"base": None, "architecture": {}}
+    )
     train(dataset, tmp_path / "model", kit.trained("compact-lora"), config=settings, steps=40)
     found = load_predictor(tmp_path / "model")(frame.image)
     assert found.classes == TREE_CLASSES
