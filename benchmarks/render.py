@@ -30,7 +30,7 @@ from tomatoforge.generator.settings import SCENE_PRESETS
 BOUNCES = 3  # for both: it is Cycles' fastest fair setting, and our time does not depend on it
 VIEWS = ("truss", "aisle", "along")
 QUALITIES = ("draft", "standard")
-CYCLES_SETTINGS = list(product(("FAST", "BALANCED"), (1, 2, 4, 8, 16)))
+CYCLES_SETTINGS = list(product(("FAST", "BALANCED"), (2, 4, 8, 16)))
 CONVERGED = Effort(bounce_rays=256, camera_rays=2, denoiser="High", cache_paths=1_200_000, bounces=BOUNCES)
 CYCLES_CONVERGED = ("HIGH", 384)
 WINDOW = 192, 144  # in the middle of the frame, where converged pictures are rendered
