@@ -30,7 +30,7 @@ class DemoSettings(Settings):
     """Changes to the `greenhouse` preset."""
     training: dict[str, Any] = Field(default_factory=dict)
     """Changes to the `compact-lora` recipe."""
-    portrait_days: tuple[float, ...] = Field((25, 50, 80, 120, 160), min_length=1)
+    portrait_days: tuple[float, ...] = Field((20, 40, 60, 80, 100), min_length=1)
     """Ages at which the page shows one plant."""
 
 
