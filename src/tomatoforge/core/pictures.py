@@ -48,6 +48,14 @@ def overlay(image: Picture, colours: Picture, opacity: float = 0.5) -> Picture:
     return np.where(colours.any(axis=2, keepdims=True), tinted, image)
 
 
+def through_jpeg(picture: Picture, quality: int) -> Picture:
+    """The picture as it comes back from a JPEG file."""
+    packed = cv2.imencode(
+        ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality]
+    )
+    return cv2.imdecode(packed[1], cv2.IMREAD_COLOR_RGB)
+
+
 def shrink(picture: Picture, longest_side: int) -> Picture:
     scale = longest_side / max(picture.shape[:2])
     if scale >= 1:

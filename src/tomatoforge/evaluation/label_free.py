@@ -1,14 +1,12 @@
 """The paper's measures of confidence and stability, which need no labels."""
 
-import io
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from scipy.special import entr
 
-from tomatoforge.core.pictures import Picture
+from tomatoforge.core.pictures import Picture, through_jpeg
 from tomatoforge.segmentation import Prediction
 from tomatoforge.segmentation.prediction import resized
 from tomatoforge.segmentation.windows import winners
@@ -23,9 +21,8 @@ def other_views(
     photo: Picture, prediction: Prediction, predict: Callable[[Sequence[Picture]], list[Prediction]]
 ) -> list[NDArray[np.float32]]:
     """Probabilities for the photo mirrored (and turned back) and compressed, at the model's scale."""
-    seen, buffer = resized(photo, *prediction.probabilities.shape[1:]), io.BytesIO()
-    Image.fromarray(seen).save(buffer, "JPEG", quality=JPEG_QUALITY)
-    mirrored, compressed = predict([np.ascontiguousarray(seen[:, ::-1]), np.array(Image.open(buffer))])
+    seen = resized(photo, *prediction.probabilities.shape[1:])
+    mirrored, compressed = predict([np.ascontiguousarray(seen[:, ::-1]), through_jpeg(seen, JPEG_QUALITY)])
     return [
         np.stack([resized(np.ascontiguousarray(one), *seen.shape[:2]) for one in probabilities])
         for probabilities in (mirrored.probabilities[..., ::-1], compressed.probabilities)

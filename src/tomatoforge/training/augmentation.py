@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from tomatoforge.core.pictures import Picture
+from tomatoforge.core.pictures import Picture, through_jpeg
 from tomatoforge.training.settings import AugmentationSettings
 
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -78,9 +78,7 @@ def photographed(picture: Picture, settings: AugmentationSettings, rng: Generato
         amount, soft = rng.uniform(0.3, 1.5), cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.7, 2))
         picture = cv2.addWeighted(picture, 1 + amount, soft, -amount, 0)
     if rng.random() < settings.jpeg:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))]
-        packed = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), quality)[1]
-        picture = cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB)
+        picture = through_jpeg(picture, int(rng.integers(35, 95)))
     return picture, not recoloured
 
 

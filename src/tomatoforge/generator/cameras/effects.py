@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tomatoforge.core.pictures import Picture, to_srgb
+from tomatoforge.core.pictures import Picture, through_jpeg, to_srgb
 from tomatoforge.core.settings import Range, Settings, draw_ranges, span
 
 Image = NDArray[np.float32]
@@ -112,10 +112,7 @@ def develop(
     image = cv2.transform(image, effects.saturation * np.eye(3) + (1 - effects.saturation) * _LUMINANCE)
     blurred = cv2.GaussianBlur(image, (0, 0), 0.9)
     picture = cv2.addWeighted(image, 1 + effects.sharpening, blurred, -effects.sharpening, 0, dtype=cv2.CV_8U)
-    saved = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, round(effects.jpeg_quality)])[
-        1
-    ]
-    return cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB)
+    return through_jpeg(picture, round(effects.jpeg_quality))
 
 
 def _expose(image: Image, effects: Effects) -> Image:
