@@ -7,6 +7,7 @@ import pytest
 
 from tests.segmentation import tiny
 from tomatoforge.datasets import write_dataset
+from tomatoforge.workflows import doctor
 from tomatoforge.workflows.demo import demo
 from tomatoforge.workflows.preset_files import PRESETS, config
 
@@ -45,6 +46,19 @@ def test_doctor_names_the_cure_for_a_missing_llvm(tmp_path):
     assert ran.returncode == 1
     assert "apt install llvm" in ran.stdout
     assert "ok  training and segmenting" in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("card", "cuda", "advice"),
+    [(True, None, "torch is CPU-only"), (True, "13.0", "must support CUDA 13.0"), (False, None, "no NVIDIA")],
+)
+def test_doctor_says_why_torch_has_no_gpu(monkeypatch, card, cuda, advice):
+    monkeypatch.setattr("shutil.which", lambda name: name if card and name == "nvidia-smi" else None)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.version.cuda", cuda)
+    monkeypatch.setattr(doctor, "_renderer", lambda: doctor.Finding("renderer", True, ""))
+    (finding,) = (each for each in doctor.doctor() if each.subject == "GPU training")
+    assert not finding.usable and advice in finding.detail
 
 
 def test_the_demo_runs_from_seed_to_page(tmp_path):

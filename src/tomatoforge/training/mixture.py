@@ -57,8 +57,10 @@ class Mixture:
         ]
 
     def fingerprint(self) -> dict[str, str]:
+        """A development set is read whole, so that a damaged photo shows now and not at the first check."""
         return {
-            f"{place} ({use})": f"{len(dataset)} frames with digest {data.digest(dataset, _SAMPLED_FRAMES)}"
+            f"{place} ({use})": f"{len(dataset)} frames with digest "
+            + data.digest(dataset, None if dataset is self.checked else _SAMPLED_FRAMES)
             for place, (use, dataset) in enumerate(self.uses(), 1)
         }
 

@@ -111,7 +111,7 @@ def train(
     require_extra("train", "torch", "transformers", "peft", "accelerate", "tensorboard")
     from tomatoforge.training.checkpoints import CHECKPOINT_FILE
     from tomatoforge.training.preparation import prepare_model
-    from tomatoforge.training.trainer import PSEUDO_LABELS, Trainer, start_accelerator
+    from tomatoforge.training.trainer import WORKING_FOLDER, Trainer, start_accelerator
 
     accelerator = start_accelerator()
     run: dict[str, Any] = {
@@ -136,7 +136,7 @@ def train(
         if accelerator.is_main_process:
             write_json(out / RUN_FILE, {"version": __version__, **run})
             if not (out / CHECKPOINT_FILE).is_file():
-                shutil.rmtree(out / PSEUDO_LABELS, ignore_errors=True)
+                shutil.rmtree(out / WORKING_FOLDER, ignore_errors=True)
         accelerator.wait_for_everyone()
         done = trainer.run()
         if accelerator.is_main_process:
@@ -155,7 +155,7 @@ def train(
                 *out.glob(f".{CHECKPOINT_FILE}.*"),
             ):  # a kill may leave half
                 leftover.unlink(missing_ok=True)
-            shutil.rmtree(out / PSEUDO_LABELS, ignore_errors=True)
+            shutil.rmtree(out / WORKING_FOLDER, ignore_errors=True)
         accelerator.wait_for_everyone()
     return read_training(out)
 

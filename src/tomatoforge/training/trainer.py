@@ -2,7 +2,6 @@
 
 import math
 import os
-import signal
 import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, nullcontext
@@ -11,12 +10,13 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor
-from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
 
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.progress import progress
 from tomatoforge.core.seeds import derive_seed, stream
+from tomatoforge.datasets import Dataset
+from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.evaluation.data import Subset, title
 from tomatoforge.evaluation.scoring import plain_scores, pooled_counts
 from tomatoforge.segmentation import InferenceSettings
@@ -25,16 +25,18 @@ from tomatoforge.segmentation.devices import autocast, memory_advice
 from tomatoforge.segmentation.predictor import Predictor
 from tomatoforge.segmentation.segmenter import Segmenter
 from tomatoforge.training import checkpoints
+from tomatoforge.training.batches import Batch, UnreadableFrameError, load_batches
 from tomatoforge.training.checkpoints import CHECKPOINT_FILE, Progress
 from tomatoforge.training.losses import NOTHING, losses
 from tomatoforge.training.mixture import Mixture
 from tomatoforge.training.preparation import crop_side, peak_rate
+from tomatoforge.training.reduction import Reduced
 from tomatoforge.training.samples import Crops
 from tomatoforge.training.schedule import Schedule
 from tomatoforge.training.self_training import ModelLabelled, label_photo
 from tomatoforge.training.settings import TrainingSettings
 
-PSEUDO_LABELS = ".model-labelled"
+WORKING_FOLDER = ".working"  # copies and labels of photos, needed only until the run ends
 _MEMORY_ADVICE = (
     "lower `batch` and raise `accumulation` to match, set `gradient_checkpointing=true`, or lower `crop`"
 )
@@ -76,6 +78,7 @@ class Trainer:
             self.progress, self.best = checkpoints.load_checkpoint(
                 self.folder / CHECKPOINT_FILE, self.model, self.optimiser
             )
+        datasets = [self._prepared(place) for place in range(len(self.mixture.labelled))]
         with ExitStack() as stack:
             stack.enter_context(memory_advice(_MEMORY_ADVICE))
             stop, board, saved_at = stack.enter_context(checkpoints.stop_requests()), None, time.monotonic()
@@ -83,7 +86,7 @@ class Trainer:
                 logs = SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.progress.step + 1)
                 board = stack.enter_context(logs)
                 advance = stack.enter_context(progress("Training", self.schedule.steps, self.progress.step))
-            for batches in stack.enter_context(closing(self._batches())):
+            for batches in stack.enter_context(closing(self._batches(datasets))):
                 logged = self._step(batches)
                 if self.progress.step in self.schedule.checks:
                     logged |= {f"iou/{name}": value for name, value in self._check().items()}
@@ -118,44 +121,59 @@ class Trainer:
                 groups.setdefault((role, decays), group)["params"].append(parameter)
         return torch.optim.AdamW(list(groups.values()), fused=True)
 
-    def _batches(self) -> Generator[list[dict[str, Tensor]], None, None]:
+    def _prepared(self, place: int) -> Dataset:
+        """Photos that the run takes more than once are read first, so a damaged one shows before any work."""
+        dataset, settings, shares = self.mixture.labelled[place], self.settings, self.mixture.shares
+        crops = self.schedule.steps * settings.batch * settings.accumulation * self.accelerator.num_processes
+        if dataset.synthetic or crops * shares[place] / sum(shares) <= len(dataset):
+            return dataset
+        largest = math.ceil(self.model.record.short_side * settings.augmentation.zoom[1])
+        reduced = Reduced(dataset, self.folder / WORKING_FOLDER / str(place), max(largest, self.side))
+        with progress(f"Reading {dataset.name}", len(own := self._own(len(dataset)))) as advance:
+            for _ in ordered_map(reduced.prepare, own):
+                advance(1)
+        self.accelerator.wait_for_everyone()
+        return reduced
+
+    def _batches(self, datasets: list[Dataset]) -> Generator[list[Batch], None, None]:
         """This process's batches, a step's worth at a time."""
-        datasets, shares = list(self.mixture.labelled), list(self.mixture.shares)
+        shares, labelled = list(self.mixture.shares), self.folder / WORKING_FOLDER / "model-labelled"
         yield from self._load(datasets, shares, self.schedule.self_training_from)
         if self.mixture.unlabelled:
             if not self.progress.photos_labelled:
                 predictor, photos = self._predictor(), self.mixture.unlabelled
                 for index in self._own(len(photos)):
                     confidence = self.settings.self_training.confidence
-                    label_photo(predictor, photos, index, self.folder / PSEUDO_LABELS, confidence)
+                    label_photo(predictor, photos, index, labelled, confidence)
                 self.accelerator.wait_for_everyone()
                 self.progress.photos_labelled = True
                 self._save()
             own = self.settings.self_training.share
             shares = [*(share / sum(shares) * (1 - own) for share in shares), own]
-            datasets.append(ModelLabelled(self.folder / PSEUDO_LABELS, self.model.record))
+            datasets.append(ModelLabelled(labelled, self.model.record))
             yield from self._load(datasets, shares, self.schedule.steps)
 
-    def _load(self, datasets: list, shares: list[float], until: int) -> Iterator[list[dict[str, Tensor]]]:
+    def _load(self, datasets: list[Dataset], shares: list[float], until: int) -> Iterator[list[Batch]]:
         settings, steps = self.settings, range(self.progress.step, until)
         on_gpu, processes = self.accelerator.device.type == "cuda", self.accelerator.num_processes
         passes = range(steps.start * settings.accumulation, until * settings.accumulation)
         starts = ((each * processes + self.accelerator.process_index) * settings.batch for each in passes)
         spare = min(8, max(1, (os.cpu_count() or 1) // processes - 1)) if on_gpu else 0
         workers = spare if settings.workers == "auto" else settings.workers
-        loader: DataLoader = DataLoader(
-            Crops(datasets, shares, self.model.record, self.side, self.model.gives_fruit_fields, settings),  # type: ignore[arg-type]
-            batch_sampler=(list(range(start, start + settings.batch)) for start in starts),
-            num_workers=workers,
-            multiprocessing_context="spawn" if workers else None,  # OpenCV's threads can hang a fork
-            worker_init_fn=_leave_signals_to_the_trainer,
-            pin_memory=on_gpu,
-        )
-        batches = iter(loader)
-        for _ in steps:
-            yield [next(batches) for _ in range(settings.accumulation)]
+        crops = Crops(datasets, shares, self.model.record, self.side, self.model.gives_fruit_fields, settings)
+        batches = load_batches(crops, (range(n, n + settings.batch) for n in starts), workers, on_gpu)
+        try:
+            for _ in steps:
+                yield [next(batches) for _ in range(settings.accumulation)]
+        except UnreadableFrameError as error:
+            if not self.progress.step:
+                raise
+            self._save()
+            raise TomatoforgeError(
+                f"{error}; step {self.progress.step} is saved, so restore the file and run the same command"
+            ) from None
 
-    def _step(self, batches: list[dict[str, Tensor]]) -> dict[str, float]:
+    def _step(self, batches: list[Batch]) -> dict[str, float]:
         step, device, model = self.progress.step, self.accelerator.device, self.model
         if not model.training:
             model.train()
@@ -234,9 +252,3 @@ class Trainer:
         if self.accelerator.is_main_process:
             path = self.folder / CHECKPOINT_FILE
             checkpoints.save_checkpoint(path, self.model, self.optimiser, self.progress, self.best)
-
-
-def _leave_signals_to_the_trainer(_: int) -> None:
-    """Schedulers and terminals signal every process of a job, and the step must still be finished."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
