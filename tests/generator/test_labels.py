@@ -145,6 +145,12 @@ def test_distortion_moves_the_picture_and_the_labels_to_where_opencv_puts_them()
     assert frame.depth.all()  # the pinhole view covers the corners
 
 
+def test_too_many_materials_in_one_assembly_are_refused():
+    leaves = [(LEAF, wall(y, material=Material("leaf"))) for y in range(257)]
+    with pytest.raises(TomatoforgeError, match="limit of 256"):
+        photograph(scene_of(plant_of(*leaves)), SQUARE_ON)
+
+
 def test_a_distortion_that_folds_over_is_refused():
     with pytest.raises(TomatoforgeError, match="folds over"):
         Lens.of(replace(camera_at((0, -1, 1), (0, 0, 1), field_of_view=100), distortion=(-0.9, 0, 0, 0, 0)))

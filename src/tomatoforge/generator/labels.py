@@ -16,6 +16,7 @@ from tomatoforge.generator import silhouettes
 from tomatoforge.generator.cameras.lens import Lens, project
 from tomatoforge.generator.cameras.pinhole import to_camera_axes
 from tomatoforge.generator.scene import PlacedPlant, Scene
+from tomatoforge.lsystem.mesh import split_faces
 from tomatoforge.lsystem.plant import Detail
 
 AMODAL_MIN_DIAMETER = 8  # pixels that the whole fruit would span
@@ -52,8 +53,7 @@ class Labeller:
         self, ids: NDArray[np.integer], lens: Lens, not_separated: NDArray[np.bool_] | None = None
     ) -> Labels:
         """`ids` is (H, W). Where `not_separated` is set, a fruit's id stands for any fruit of its plant."""
-        seen = np.unique(ids)
-        seen = np.union1d(seen, [0]).astype(np.int64)
+        seen = np.union1d(np.unique(ids), [0]).astype(np.int64)
         index = _positions(seen, ids)
         kinds, plant_ids = self._kind_of_id[seen], np.searchsorted(self._scene.first_ids, seen, side="right")
         plants_seen, plant_numbers = np.unique(plant_ids, return_inverse=True)
@@ -164,14 +164,11 @@ class Labeller:
     def _sort_fruit_faces(self, specimen: int, detail: Detail) -> dict[int, tuple[NDArray, NDArray]]:
         """Each fruit's own (V, 3) vertices and (F, 3) faces, by its row in the specimen's organs."""
         mesh, kinds = self._scene.mesh(specimen, detail), self._scene.specimens[specimen].organs.kind
-        chosen = np.flatnonzero(kinds[mesh.face_organ] == FRUIT)
-        chosen = chosen[np.argsort(mesh.face_organ[chosen], kind="stable")]
-        rows, starts = np.unique(mesh.face_organ[chosen], return_index=True)
-        fruit = {}
-        for row, faces in zip(rows, np.split(mesh.faces[chosen], starts[1:]), strict=False):
-            used, renumbered = np.unique(faces, return_inverse=True)
-            fruit[int(row)] = mesh.vertices[used], renumbered.reshape(-1, 3)
-        return fruit
+        chosen = kinds[mesh.face_organ] == FRUIT
+        return {
+            row: (mesh.vertices[used], faces)
+            for row, used, faces in split_faces(mesh.faces[chosen], mesh.face_organ[chosen])
+        }
 
 
 def _positions(ordered: NDArray[np.int64], values: NDArray[np.integer]) -> NDArray[np.int32]:

@@ -1,12 +1,15 @@
 """Triangle meshes with materials, as plain arrays. Metres, Z up, colours in linear light."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tomatoforge.core.errors import TomatoforgeError
+
 TEXTURE_SIZE = 256
+MATERIAL_BITS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,17 @@ class Texture:
 
     albedo: NDArray[np.float32]
     relief: NDArray[np.float32]
+
+    @property
+    def slopes(self) -> NDArray[np.float32]:
+        """(2, v, u) of the relief, along u and along v."""
+        steps = [np.roll(self.relief, -1, axis) - np.roll(self.relief, 1, axis) for axis in (1, 0)]
+        return np.array(steps) * TEXTURE_SIZE / 2
+
+
+PLAIN = Texture(
+    np.ones((TEXTURE_SIZE, TEXTURE_SIZE, 3), np.float32), np.zeros((TEXTURE_SIZE, TEXTURE_SIZE), np.float32)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +60,31 @@ class Mesh:
     materials: tuple[Material, ...]
 
 
+def materials_of(meshes: Sequence[Mesh]) -> list[Material]:
+    """Each once, in order of first use."""
+    materials = list(dict.fromkeys(material for mesh in meshes for material in mesh.materials))
+    if len(materials) > 2**MATERIAL_BITS:
+        raise TomatoforgeError(
+            f"{len(materials)} materials are more than the limit of {2**MATERIAL_BITS}; merge the textures "
+            "of your own plants and props, or use fewer of them in a scene"
+        )
+    return materials
+
+
+def split_faces(
+    faces: NDArray[np.integer], groups: NDArray[np.integer]
+) -> Iterator[tuple[int, NDArray[np.integer], NDArray[np.intp]]]:
+    """For each value of `groups` (F,), rising: that value, its (V,) vertices, and its faces among those."""
+    order = np.argsort(groups, kind="stable")
+    values, starts = np.unique(groups[order], return_index=True)
+    for value, own in zip(values.tolist(), np.split(faces[order], starts)[1:], strict=True):
+        used, renumbered = np.unique(own, return_inverse=True)
+        yield value, used, renumbered.reshape(-1, 3)
+
+
 def join(meshes: Sequence[Mesh]) -> Mesh:
     """One mesh from many. Materials that are the same object are shared."""
-    materials = list(dict.fromkeys(material for mesh in meshes for material in mesh.materials))
+    materials = materials_of(meshes)
     starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes[:-1]], dtype=np.uint32)
     renumbered = [
         np.array([materials.index(m) for m in mesh.materials], np.uint8)[mesh.face_material]

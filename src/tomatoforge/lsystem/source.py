@@ -11,6 +11,7 @@ from tomatoforge.lsystem.plant import Plant
 Stage = Literal["seedling", "vegetative", "flowering", "fruiting", "ripening", "lowered"]
 STAGES: tuple[str, ...] = get_args(Stage)
 MAX_DAYS = 730
+LOWEST_WIRE_M = 1.0  # above its base, at which a plant can be lowered
 
 
 def _as_list(value: Any) -> Any:

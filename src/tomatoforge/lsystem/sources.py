@@ -13,7 +13,7 @@ from tomatoforge.lsystem.apple import Apple
 from tomatoforge.lsystem.imports.files import MeshFiles
 from tomatoforge.lsystem.imports.lpy import LpyModel
 from tomatoforge.lsystem.plant import Plant
-from tomatoforge.lsystem.source import MAX_DAYS, STAGES, Source
+from tomatoforge.lsystem.source import LOWEST_WIRE_M, MAX_DAYS, STAGES, Source
 from tomatoforge.lsystem.tomato import Tomato
 
 CROPS: dict[str, type[Source]] = {
@@ -91,8 +91,10 @@ def grow_plant(source: SourceLike, *, days: float, seed: int, lower_at: float | 
     """Grow one plant. `lower_at` overrides the height above its base, in metres, at which it is lowered."""
     if not 0 <= days <= MAX_DAYS:
         raise TomatoforgeError(f"days must be from 0 to {MAX_DAYS}, not {days:g}")
-    if lower_at is not None and not lower_at >= 1:
-        raise TomatoforgeError(f"a plant needs at least 1 m of height to be lowered, not {lower_at:g} m")
+    if lower_at is not None and not lower_at >= LOWEST_WIRE_M:
+        raise TomatoforgeError(
+            f"a plant needs at least {LOWEST_WIRE_M:g} m of height to be lowered, not {lower_at:g} m"
+        )
     return PLANT_PRESETS.load(source).grow(days, seed, lower_at)
 
 
@@ -101,7 +103,8 @@ def days_of_stage(source: SourceLike, stage: str, *, lower_at: float | None = No
     source = PLANT_PRESETS.load(source)
     if stage not in (*STAGES, *source.stages()):
         raise TomatoforgeError(f"unknown growth stage '{stage}'{suggestion(stage, source.stages())}")
-    return source.days_of_stage(stage, lower_at)
+    youngest, oldest = source.days_of_stage(stage, lower_at)
+    return min(youngest, MAX_DAYS), min(oldest, MAX_DAYS)
 
 
 def classes_of(source: SourceLike) -> ClassTable:

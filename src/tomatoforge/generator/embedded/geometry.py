@@ -11,12 +11,9 @@ import mitsuba as mi
 import numpy as np
 from numpy.typing import NDArray
 
-from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.generator.embedded.runtime import Float, Mask, Packet, Ray, UInt, Vector
 from tomatoforge.generator.scene import Assembly, Scene
-from tomatoforge.lsystem.mesh import Material, Mesh, join
-
-_MATERIAL_BITS = 8
+from tomatoforge.lsystem.mesh import MATERIAL_BITS, Material, Mesh, join, materials_of
 
 
 @dataclass
@@ -29,7 +26,7 @@ class Hit:
 
     @property
     def material(self) -> UInt:
-        return self.face.w & (2**_MATERIAL_BITS - 1)
+        return self.face.w & (2**MATERIAL_BITS - 1)
 
 
 @dataclass
@@ -58,9 +55,7 @@ def flatten(scene: Scene, assembly: Assembly) -> Mesh:
 class Geometry:
     def __init__(self, scene: Scene) -> None:
         meshes = [flatten(scene, assembly) for assembly in scene.assemblies]
-        self.materials: list[Material] = list(dict.fromkeys(m for mesh in meshes for m in mesh.materials))
-        if len(self.materials) > 2**_MATERIAL_BITS:
-            raise TomatoforgeError(f"the scene has {len(self.materials)} materials; the limit is 256")
+        self.materials = materials_of(meshes)
         self._tracer = _tracer(scene, meshes)
         self._vertices, self._faces = _vertex_table(meshes), _face_table(meshes, self.materials)
 
@@ -100,7 +95,7 @@ class Geometry:
         return Vector(cos * x - sin * y, sin * x + cos * y, z)
 
     def organ_id(self, hit: Hit) -> UInt:
-        number = hit.face.w >> _MATERIAL_BITS
+        number = hit.face.w >> MATERIAL_BITS
         return dr.select(number > 0, dr.gather(UInt, self._id_offset, hit.placement, hit.valid) + number, 0)
 
     def probe(
@@ -150,6 +145,6 @@ def _face_table(meshes: list[Mesh], materials: list[Material]) -> UInt:
         rows = table[start : start + len(mesh.faces)]
         numbers = np.array([materials.index(material) for material in mesh.materials], np.uint32)
         rows[:, :3] = mesh.faces + first_vertex
-        rows[:, 3] = mesh.face_organ << _MATERIAL_BITS | numbers[mesh.face_material]
+        rows[:, 3] = mesh.face_organ << MATERIAL_BITS | numbers[mesh.face_material]
         start, first_vertex = start + len(rows), first_vertex + len(mesh.vertices)
     return UInt(table.ravel())

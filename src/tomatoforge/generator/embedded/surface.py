@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tomatoforge.generator.embedded.geometry import Corner, Geometry, Hit
 from tomatoforge.generator.embedded.runtime import Float, Mask, Packet, Ray, UInt, Vector
-from tomatoforge.lsystem.mesh import TEXTURE_SIZE, Texture
+from tomatoforge.lsystem.mesh import PLAIN, TEXTURE_SIZE, Texture
 
 _RAY_OFFSET = 1e-4  # metres
 _STEEPEST, _SLOPE_STEPS = 4, 4096  # two 12-bit slopes fill a float's mantissa exactly
@@ -46,7 +46,7 @@ class Surfaces:
         self._geometry = geometry
         materials = geometry.materials
         textures = list(dict.fromkeys(material.texture for material in materials))
-        self._texels = Float(np.ravel([_texels(texture) for texture in textures]))
+        self._texels = Float(np.ravel([_texels(texture or PLAIN) for texture in textures]))
         finishes = [(m.roughness, m.specular, m.translucency, m.metallic) for m in materials]
         looks = [(*m.back_tint, textures.index(m.texture)) for m in materials]
         self._finishes, self._looks = (Float(np.array(x, np.float32).ravel()) for x in (finishes, looks))
@@ -109,17 +109,10 @@ class Surfaces:
 
 
 @lru_cache(maxsize=64)
-def _texels(texture: Texture | None) -> NDArray[np.float32]:
+def _texels(texture: Texture) -> NDArray[np.float32]:
     """(v, u, 4): the colour, then both slopes in one number, so that a texel is one packet."""
-    flat = np.zeros((TEXTURE_SIZE, TEXTURE_SIZE), np.float32)
-    albedo, relief = (
-        (np.dstack([flat + 1] * 3), flat) if texture is None else (texture.albedo, texture.relief)
-    )
-    slopes = (
-        np.array([np.roll(relief, -1, axis) - np.roll(relief, 1, axis) for axis in (0, 1)]) * TEXTURE_SIZE / 2
-    )
-    along_v, along_u = np.rint((slopes / _STEEPEST + 1) * _SLOPE_STEPS / 2).clip(0, _SLOPE_STEPS - 1)
-    return np.dstack([albedo, along_v * _SLOPE_STEPS + along_u]).astype(np.float32)
+    along_u, along_v = np.rint((texture.slopes / _STEEPEST + 1) * _SLOPE_STEPS / 2).clip(0, _SLOPE_STEPS - 1)
+    return np.dstack([texture.albedo, along_v * _SLOPE_STEPS + along_u]).astype(np.float32)
 
 
 def _tangents(a: Corner, b: Corner, c: Corner) -> tuple[Vector, Vector]:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from tomatoforge.core.pictures import to_srgb
-from tomatoforge.lsystem.mesh import TEXTURE_SIZE, Material, Mesh
+from tomatoforge.lsystem.mesh import PLAIN, TEXTURE_SIZE, Material, Mesh, Texture
 from tomatoforge.lsystem.surfaces import Array, unit
 
 _HUE_STEP = 0.13  # of (red - green) / (red + green); organs within one step share a tile
@@ -48,10 +48,9 @@ def _bake(mesh: Mesh, chosen: Array, name: str) -> BakedPart:
 
     albedos, reliefs = [], []
     for index, key in enumerate(keys):
-        texture, mine = mesh.materials[key // 100].texture, vertex_tile == index
-        pattern = texture.albedo if texture else np.ones((TEXTURE_SIZE, TEXTURE_SIZE, 3))
-        albedos.append(pattern * _colour_along_v(uvs[mine, 1], colours[mine])[:, None])
-        reliefs.append(_normal_map(texture.relief if texture else np.zeros(pattern.shape[:2])))
+        texture, mine = mesh.materials[key // 100].texture or PLAIN, vertex_tile == index
+        albedos.append(texture.albedo * _colour_along_v(uvs[mine, 1], colours[mine])[:, None])
+        reliefs.append(_normal_map(texture))
     if len(keys) > 1:
         inset = 0.5 / TEXTURE_SIZE
         uvs[:, 0] = (vertex_tile + np.clip(uvs[:, 0], inset, 1 - inset)) / len(keys)
@@ -75,8 +74,8 @@ def _colour_along_v(v: Array, colours: Array) -> Array:
     return np.stack([np.interp(rows, bands, np.bincount(which, c) / counts) for c in colours.T], axis=1)
 
 
-def _normal_map(relief: Array) -> Array:
-    du, dv = ((np.roll(relief, -1, axis) - np.roll(relief, 1, axis)) * TEXTURE_SIZE / 2 for axis in (1, 0))
+def _normal_map(texture: Texture) -> Array:
+    du, dv = texture.slopes
     return 0.5 + 0.5 * unit(np.stack([-du, -dv, np.ones_like(du)], axis=-1))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tomatoforge.core.files import write_text
 from tomatoforge.core.pictures import to_srgb
-from tomatoforge.lsystem.mesh import Mesh
+from tomatoforge.lsystem.mesh import Mesh, split_faces
 from tomatoforge.lsystem.plant import Plant
 
 _TEMPLATE = """\
@@ -42,12 +42,9 @@ endlsystem
 
 
 def write_lpy(path: Path, plant: Plant, mesh: Mesh) -> None:
-    order = np.argsort(mesh.face_organ, kind="stable")
-    rows, starts = np.unique(mesh.face_organ[order], return_index=True)
     organs, axiom = plant.organs, []
     lines: list[str] = []
-    for row, faces in zip(rows, np.split(mesh.faces[order], starts[1:]), strict=True):
-        used, local = np.unique(faces, return_inverse=True)
+    for row, used, local in split_faces(mesh.faces, mesh.face_organ):
         colour = tuple((to_srgb(mesh.colours[used].mean(axis=0)) * 255).round().astype(int).tolist())
         ripeness = None if np.isnan(organs.ripeness[row]) else round(float(organs.ripeness[row]), 4)
         corners = (mesh.vertices[used] * 1e5).round().astype(int)

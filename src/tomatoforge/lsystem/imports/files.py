@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from tomatoforge.core.classes import FRUIT
 from tomatoforge.core.settings import Range
 from tomatoforge.lsystem.imports.foreign import ForeignSource, Piece, UserPath
+from tomatoforge.lsystem.mesh import split_faces
 from tomatoforge.lsystem.plant import Plant
 from tomatoforge.lsystem.source import ONE_OR_MORE
 from tomatoforge.lsystem.surfaces import Array
@@ -74,12 +75,11 @@ def _single_fruit(pieces: Sequence[Piece], first_id: int) -> Iterator[Piece]:
     fruit_of_face = connected_components(graph, directed=False)[1][welded[:, 0]]
     ends = np.cumsum([len(piece.faces) for piece in pieces])[:-1]
     for piece, fruits in zip(pieces, np.split(fruit_of_face, ends), strict=True):
-        for fruit in np.unique(fruits):
-            yield _part(piece, fruits == fruit, first_id + int(fruit))
+        for fruit, used, faces in split_faces(piece.faces, fruits):
+            yield _part(piece, used, faces, first_id + fruit)
 
 
-def _part(piece: Piece, chosen: Array, organ: int) -> Piece:
-    used, faces = np.unique(piece.faces[chosen], return_inverse=True)
+def _part(piece: Piece, used: Array, faces: Array, organ: int) -> Piece:
     normals, colours, uvs = (
         values[used] if values is not None and values.ndim == 2 else values
         for values in (piece.normals, piece.colours, piece.uvs)
@@ -87,7 +87,7 @@ def _part(piece: Piece, chosen: Array, organ: int) -> Piece:
     return replace(
         piece,
         vertices=piece.vertices[used],
-        faces=faces.reshape(-1, 3),
+        faces=faces,
         normals=normals,
         colours=colours,
         uvs=uvs,

@@ -31,7 +31,7 @@ def read_pieces(path: Path) -> list[Piece]:
         raise TomatoforgeError(f"{path} is damaged, or is no {path.suffix} file: {error}") from None
     if (count := sum(len(mesh.faces) for _, mesh, _ in found)) > MAX_TRIANGLES:
         raise TomatoforgeError(f"{path} has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
-    textures: dict[int, tuple[Texture, Array, Array | None]] = {}
+    textures = _Textures()
     pieces = [_piece(names, mesh, pose, textures) for names, mesh, pose in found]
     masked = sum(len(piece.faces) for piece, opaque in pieces if opaque is not None)
     return [
@@ -94,9 +94,23 @@ def _read_glb(path: Path) -> _Found:
     return found
 
 
-def _piece(
-    names: tuple[str, ...], mesh: Any, pose: Array, textures: dict[int, tuple[Texture, Array, Array | None]]
-) -> tuple[Piece, Array | None]:
+class _Textures:
+    """Thousands of pieces may show one picture, or copies of it. It is read once, and is one texture."""
+
+    def __init__(self) -> None:
+        self._digests: dict[int, int] = {}  # by the picture's identity
+        self._made: dict[int, tuple[Texture, Array, Array | None]] = {}
+
+    def of(self, image: Image.Image) -> tuple[Texture, Array, Array | None]:
+        """The texture, its mean colour, and which texels are opaque unless all are."""
+        if id(image) not in self._digests:
+            self._digests[id(image)] = hash(image.tobytes())
+        if (digest := self._digests[id(image)]) not in self._made:
+            self._made[digest] = _texture(image)
+        return self._made[digest]
+
+
+def _piece(names: tuple[str, ...], mesh: Any, pose: Array, textures: _Textures) -> tuple[Piece, Array | None]:
     """The piece, and which texels of its texture are opaque unless all are."""
     faces = np.asarray(mesh.faces)[:, :: 1 if np.linalg.det(pose[:3, :3]) > 0 else -1]
     normals = np.asarray(mesh.vertex_normals) @ np.linalg.pinv(pose[:3, :3])
@@ -121,10 +135,7 @@ def _piece(
         ), None
     if image is None or uvs is None:
         return replace(piece, colours=colours), None
-    key = hash(image.tobytes())
-    if key not in textures:
-        textures[key] = _texture(image)
-    texture, mean, opaque = textures[key]
+    texture, mean, opaque = textures.of(image)
     colours = mean if colours is None else mean * colours
     return replace(piece, colours=colours, uvs=np.asarray(uvs), texture=texture), opaque if cuts_out else None
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tomatoforge.core.settings import Range, Settings, span
-from tomatoforge.lsystem.source import ONE_OR_MORE
+from tomatoforge.lsystem.source import LOWEST_WIRE_M, ONE_OR_MORE
 
 RipeColour = Literal["red", "pink", "orange", "yellow", "dark"]
 UnripeColour = Literal["pale", "green", "dark", "shouldered", "striped"]
@@ -85,7 +85,7 @@ class Fruits(Settings):
 
 
 class Care(Settings):
-    lower_at_m: float = Field(2.5, ge=1, le=100)
+    lower_at_m: float = Field(2.5, ge=LOWEST_WIRE_M, le=100)
     """The plant is leaned and lowered whenever its tip passes this height. A scene's wire overrides it."""
     leaves_kept: Annotated[Range, span(5, 200)] = (18, 27)
     """Per stem; older leaves are cut off."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail
 from tomatoforge.lsystem.surfaces import Array, batch_mesh, floats, frames_about, grid_faces, smoothstep, unit
@@ -23,6 +24,8 @@ from tomatoforge.lsystem.variation import Chance, uniforms
 
 # Segments round a fruit of 3 cm; larger fruit get more.
 _SEGMENTS = {"close": 26, "near": 14, "far": 7}
+_FEWEST_SEGMENTS = 5
+_MOST = 3000  # on a plant; the time to hang a crowd of them grows with its square
 _MANY = 110  # fruit; a plant with more gives each fewer segments
 _SCAR = (0.16, 0.11, 0.045)
 
@@ -30,6 +33,11 @@ _SCAR = (0.16, 0.11, 0.045)
 class Fruits:
     def __init__(self, plant: Individual, placed: Placed, stalks: Paths, stems: Paths) -> None:
         self.plant, modules = plant, placed.modules
+        if len(modules) > _MOST:
+            raise TomatoforgeError(
+                f"the plant would carry {len(modules)} fruit, and the limit is {_MOST}; ask for fewer "
+                "trusses.flowers, stem.trusses or stem.count"
+            )
         self.ids = np.array([m.organ for m in modules], np.int64)
         self.diameter = np.array([plant.fruit_diameter(m.age, m.size) for m in modules], np.float32)
         self.ripening = np.array([plant.ripening(m.age) for m in modules], np.float32)
@@ -76,8 +84,8 @@ class Fruits:
         usual *= min(_MANY / max(len(self.ids), 1), 1) ** 0.3
         is_small = self.filled < 0.5
         return [
-            self._skins(max(round(0.6 * usual), 5), is_small, skins),
-            self._skins(round(usual), ~is_small, skins),
+            self._skins(max(round(0.6 * usual), _FEWEST_SEGMENTS), is_small, skins),
+            self._skins(max(round(usual), _FEWEST_SEGMENTS), ~is_small, skins),
             self._calyces(detail, stalks),
             *pedicel_meshes(self.plant, detail, *ends, reach, thickness, stalks),
         ]
