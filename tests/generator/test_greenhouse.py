@@ -205,6 +205,27 @@ def test_a_lone_plant_in_any_bed_and_house_gives_sound_meshes(bed, house):
     assert len(list(islice(stage.shots, 4))) == 4
 
 
+def test_plants_are_lowered_under_the_lowest_wire_allowed():
+    site = {
+        "gutter_height": 0.8,
+        "wire_height": 2,
+        "bed": only("gutter", ("gutter", "mulch", "soil", "pots")),
+    }
+    scene = build_scene(small(site=site, crop__pool=1), 0)
+    plant = scene.plants[0]
+    assert 1.6 < plant.pose.apply(scene.specimens[plant.specimen].stems[0][-1, :3])[2] < 2
+
+
+def test_a_camera_that_finds_the_aisle_blocked_goes_above_the_crop(stage):
+    def blocked_in_the_aisle(origins, directions):
+        ids, distances = stage.geometry.probe(origins, directions)
+        return ids, np.where(origins[:, 2] > stage.scene.aisle.canopy[1], distances, 0.01)
+
+    cameras = small(camera__views=only("truss", VIEWS)).camera
+    (shot,) = Photographer(stage.scene, cameras, (64, 48), 1, blocked_in_the_aisle, 0).shots()
+    assert shot.lens.camera.view == "overview"
+
+
 def test_a_users_prop_stands_in_the_aisle_at_its_true_size(tmp_path):
     post = trimesh.creation.box((100, 700, 100))  # millimetres, Y up
     post.visual.vertex_colors = (255, 0, 255, 255)
@@ -223,13 +244,16 @@ def test_a_users_prop_stands_in_the_aisle_at_its_true_size(tmp_path):
     ("changes", "message"),
     [
         ({"site.rows.cuont": 2}, "did you mean 'count'"),
-        ({"site.rows.count": 1000}, "limit of 20000"),
+        ({"site.rows.plants_per_row": 5000}, "limit of 20000"),
+        ({"site.rows.count": 5000, "site.rows.plants_per_row": 1}, "less than or equal to 500"),
+        ({"site.wire_height": 2}, "1.2 m above gutter_height"),
         ({"size": (100_000, 480)}, "less than or equal to 4096"),
         ({"site.wire_height": 6}, "ceiling_height must be"),
         ({"light.cloud": float("nan")}, "light.cloud"),
         ({"camera.field_of_view": (70, 50)}, r"\[low, high\]"),
         ({"camera.views": dict.fromkeys(VIEWS, 0)}, "at least one weight"),
         ({"camera.poses": [{"position": (0, 0, 1)}]}, "different target"),
+        ({"camera.calibration": "lost.yml"}, "lost.yml does not exist"),
         ({"crop.stage": "seedlings"}, "did you mean 'seedling'"),
         ({"camera.calibration": {"size": (100, 100), "camera_matrix": np.eye(3).tolist()}}, "not the shape"),
     ],

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, model_validator
 
 from tomatoforge.core.settings import Range, Settings, Weights, span
+from tomatoforge.generator.cameras.calibration import CalibrationOrFile
 from tomatoforge.generator.cameras.effects import EffectSettings
-from tomatoforge.generator.cameras.lens import CalibrationOrFile
 from tomatoforge.generator.cameras.pinhole import look_at
 from tomatoforge.generator.light import Triple
 

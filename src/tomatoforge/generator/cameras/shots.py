@@ -90,9 +90,9 @@ class Photographer:
             if best[0] == _GOOD:
                 break
         if best is None or best[0] == _UNUSABLE:
-            if view not in ("along", "overview"):
-                return self._search("along", random)
-            raise _no_room(view)
+            if view == "overview":
+                raise TomatoforgeError("found no clear place for a camera; widen site.rows.row_spacing")
+            return self._search("overview" if view == "along" else "along", random)
         _, camera, aim = best
         return camera, float(np.linalg.norm(aim.target - aim.position)) if aim.subject else None
 
@@ -104,10 +104,18 @@ class Photographer:
         )
         for _ in range(_TRIES):
             aims = self._views.trolley(random, self._frames)
-            cameras = [self._camera(look_at(aim.position, aim.target), field, "trolley") for aim in aims]
-            if self._judge(cameras, aims).min() > _UNUSABLE:
+            cameras: list[Camera] = []
+            for start in range(0, len(aims), _BATCH):  # one bad stop is enough, and a run may be long
+                batch = aims[start : start + _BATCH]
+                cameras += [self._camera(look_at(a.position, a.target), field, "trolley") for a in batch]
+                if self._judge(cameras[start:], batch).min() == _UNUSABLE:
+                    break
+            else:
                 return (self._shot(number, camera, effects, None) for number, camera in enumerate(cameras))
-        raise _no_room("trolley")
+        raise TomatoforgeError(
+            "found no clear run for the trolley; widen site.rows.row_spacing, change camera.aisle_distance "
+            "or aisle_height, or shorten the run, which is frames_per_scene times camera.trolley_step"
+        )
 
     def _camera(self, pose: NDArray[np.float64], field_of_view: float, view: str) -> Camera:
         calibration = self._settings.calibration
@@ -142,7 +150,3 @@ class Photographer:
         crowded = np.mean(distances[: len(_GRID)] < too_near) > 0.2
         hidden = aim.subject and ids[-1] != aim.subject
         return _DULL if crowded or hidden or np.mean(in_view > 0) < 0.15 else _GOOD
-
-
-def _no_room(view: str) -> TomatoforgeError:
-    return TomatoforgeError(f"found no clear place for a '{view}' camera; widen site.rows.row_spacing")

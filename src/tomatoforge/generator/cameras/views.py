@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tomatoforge.core.classes import FLOWER, FRUIT, LEAF
 from tomatoforge.generator.cameras.settings import CameraSettings
-from tomatoforge.generator.scene import Scene
+from tomatoforge.generator.scene import PlacedPlant, Scene
 
 Point = NDArray[np.float64]
 _ROW_CLEARANCE = 0.3  # metres from a row's centre line, inside which a camera would be among the stems
@@ -98,14 +99,20 @@ class Views:
         centre = centres[chosen]
         return Aim(centre + distance * away, centre + off_centre, int(ids[chosen]), centre)
 
+    def _plants_in_reach(self) -> list[PlacedPlant]:
+        """Those beside the aisle that may have an organ in it, or the organ that is nearest to it."""
+        scene = self._scene
+        rows = {row for row, line in enumerate(scene.row_lines) if np.isclose(self._sides, line).any()}
+        beside = [plant for plant in scene.plants if plant.row in rows]
+        away = np.abs(np.array([plant.pose.position[0] for plant in beside]) - np.mean(self._aisle.x))
+        reach = max(np.hypot(*specimen.organs.centre[:, :2].T).max() for specimen in scene.specimens)
+        return list(compress(beside, away <= away.min() + np.ptp(self._aisle.x) / 2 + 2 * reach))
+
     @cached_property
     def _organs(self) -> tuple[NDArray, ...]:
         """Id, centre, class and appeal to a photographer of the organs in the rows beside the aisle."""
         scene, middle, parts = self._scene, np.mean(self._aisle.x), []
-        beside = [
-            plant for plant in scene.plants if np.isclose(self._sides, scene.row_lines[plant.row]).any()
-        ]
-        for plant in beside:
+        for plant in self._plants_in_reach():
             organs = scene.specimens[plant.specimen].organs
             ids = scene.first_ids[plant.id - 1] + np.arange(len(organs.id))
             # People photograph large and ripening fruit, though most fruit are small and green.

@@ -14,7 +14,7 @@ from tomatoforge.generator.scene import Aisle, Assembly, Member, Placement, Pose
 from tomatoforge.lsystem.mesh import Mesh
 from tomatoforge.lsystem.plant import Detail, Plant
 
-MOST_PLANTS = 20_000
+MOST_PLANTS, MOST_ROWS = 20_000, 500
 _LOWERED = 0.5  # metres from base to head along the row, beyond which a plant must lie along it
 _CLOSE_WITHIN, _NEAR_WITHIN = 0.7, 2.6  # metres from the cameras' aisle
 
@@ -29,7 +29,7 @@ class PatternWeights(Weights):
 
 
 class RowSettings(Settings):
-    count: int = Field(5, ge=1)
+    count: int = Field(5, ge=1, le=MOST_ROWS)
     """Number of rows."""
     plants_per_row: int = Field(48, ge=1)
     """At most 20,000 plants in all."""

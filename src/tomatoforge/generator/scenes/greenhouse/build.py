@@ -15,8 +15,9 @@ from tomatoforge.generator.scenes.pool import CropSettings, grow_pool
 from tomatoforge.generator.scenes.rows import Stretch, plant_rows
 from tomatoforge.generator.scenes.shapes import copies, grid
 from tomatoforge.lsystem.mesh import Mesh, join
+from tomatoforge.lsystem.source import LOWEST_WIRE_M
 
-_HEADROOM = 0.35  # metres between the plants' heads and the wire
+_HEADROOM = 0.35  # metres between the plants' heads and the wire, where there is room
 
 
 def build_greenhouse(
@@ -32,7 +33,8 @@ def build_greenhouse(
         random.uniform(*r) for r in (site.gutter_height, site.wire_height, site.ceiling_height)
     )
     base = beds.base_height(bed, gutter)
-    specimens = grow_pool(crop, site.rows.plants_per_row, seed, lower_at=wire - base - _HEADROOM)
+    lower_at = max(wire - base - _HEADROOM, LOWEST_WIRE_M)
+    specimens = grow_pool(crop, site.rows.plants_per_row, seed, lower_at)
 
     def fittings(stretch: Stretch) -> Mesh:
         same = stream(seed, "fittings")  # so that a row's short last stretch matches the others

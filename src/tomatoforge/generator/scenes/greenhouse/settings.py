@@ -48,8 +48,8 @@ class GreenhouseSettings(Settings):
 
     @model_validator(mode="after")
     def _stacks_up(self) -> Self:
-        if self.wire_height[0] < self.gutter_height[1] + 1:
-            raise ValueError("wire_height must be at least 1 m above gutter_height")
-        if self.ceiling_height[0] < self.wire_height[1] + 0.3:
+        if round(self.wire_height[0] - self.gutter_height[1], 6) < 1.2:  # slab, cube and the shortest plant
+            raise ValueError("wire_height must be at least 1.2 m above gutter_height")
+        if round(self.ceiling_height[0] - self.wire_height[1], 6) < 0.3:
             raise ValueError("ceiling_height must be at least 0.3 m above wire_height")
         return self

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from tomatoforge.core.settings import Range, Settings, span
 from tomatoforge.generator.scenes.own_props import OwnProp
-from tomatoforge.generator.scenes.rows import PatternWeights, RowSettings
+from tomatoforge.generator.scenes.rows import MOST_ROWS, PatternWeights, RowSettings
 
 
 class OrchardRows(RowSettings):
-    count: int = Field(6, ge=1)
+    count: int = Field(6, ge=1, le=MOST_ROWS)
     """Number of rows."""
     row_spacing: Annotated[Range, span(0.8, 10)] = (2.5, 4.0)
     """Metres between the rows' centre lines."""
