@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -79,13 +78,13 @@ class JobFolder:
         except (FileNotFoundError, TomatoforgeError):
             return 0
 
-    def remove_debris(self, task: SceneTask, before: float) -> None:
-        """Delete what a killed run left of this scene. A file written to since `before` is a live job's."""
-        path = self.path / task.shard.name
-        for partial in path.parent.glob(f".{path.name}.*{PARTIAL_SUFFIX}"):
-            with suppress(OSError):
-                if partial.stat().st_mtime < before:
-                    partial.unlink()
+    def partials(self) -> dict[str, list[Path]]:
+        """Unfinished files, of killed jobs or live ones, by the name of the shard that each would become."""
+        found: dict[str, list[Path]] = {}
+        for partial in self.path.glob(f"data/*/.*.parquet.*{PARTIAL_SUFFIX}"):
+            name = f"data/{partial.parent.name}/{partial.name.split('.')[1]}.parquet"
+            found.setdefault(name, []).append(partial)
+        return found
 
     def update_card(self) -> None:
         with FileLock(self.path / _LOCK):  # so that the last job to write has seen every shard

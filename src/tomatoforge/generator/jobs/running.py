@@ -14,7 +14,8 @@ from tomatoforge.generator.jobs.cluster import Cluster
 from tomatoforge.generator.jobs.folder import JobFolder
 from tomatoforge.generator.jobs.job import Job, SceneTask, Share
 
-_CARD_INTERVAL = 120  # seconds; the card takes longer to rebuild the more shards there are
+_CARD_INTERVAL = 120  # seconds, at least
+_CARD_SHARE = 0.05  # of the time, at most: the card takes longer to rebuild the more shards there are
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,14 @@ def _write_here(
 
 def _follow(finished: Generator[SceneTask, None, None], folder: JobFolder) -> None:
     """Tidy up after each scene, and keep the card fresh enough to look at during a long run."""
-    began, card_due = time.time(), 0.0
+    began, partials, card_due = time.time(), folder.partials(), 0.0
     with closing(finished):
         for task in finished:
-            folder.remove_debris(task, began)
-            if time.monotonic() > card_due:
+            for partial in partials.get(task.shard.name, ()):
+                with suppress(OSError):
+                    if partial.stat().st_mtime < began:  # or else it is a live job's
+                        partial.unlink()
+            if (before := time.monotonic()) > card_due:
                 with suppress(TomatoforgeError):  # a damaged shard may still await its turn
                     folder.update_card()
-                card_due = time.monotonic() + _CARD_INTERVAL
+                card_due = before + max(_CARD_INTERVAL, (time.monotonic() - before) / _CARD_SHARE)

@@ -25,6 +25,7 @@ from tomatoforge.generator.unreal.manifest import LevelManifest, Record
 DESCRIPTION = "bundle.json"
 FORMAT_VERSION = 1
 CONTENT_ROOT = "/Game/Tomatoforge"
+_MANIFESTS = "scenes/[0-9]*[0-9]/manifest.json"
 
 Scenes = str | Collection[int] | None  # such as "0-9,12"; None is all
 
@@ -114,7 +115,7 @@ class Bundle:
         return LevelManifest.read(self.manifest_path(scene))
 
     def exported(self) -> list[int]:
-        return sorted(int(path.parent.name) for path in self.folder.glob("scenes/[0-9]*[0-9]/manifest.json"))
+        return sorted(int(path.parent.name) for path in self.folder.glob(_MANIFESTS))
 
     def choose(self, scenes: Scenes) -> list[int]:
         if not (exported := self.exported()):
@@ -152,7 +153,7 @@ class Bundle:
 
     def offer_airsim_settings(self, values: dict[str, Any]) -> None:
         """Users may tune the file, so it is kept once the bundle holds a scene."""
-        if not (self.exported() and self.airsim_settings.exists()):
+        if not (self.airsim_settings.exists() and any(self.folder.glob(_MANIFESTS))):
             write_json(self.airsim_settings, values)
 
 
