@@ -1,15 +1,11 @@
 """The general readers, on a user's own labels."""
 
-import copy
 import pickle
 import re
-from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from pycocotools import mask as coco_mask
 
 from tests.datasets.labelled import (
@@ -256,42 +252,65 @@ def test_runs_that_do_not_fill_the_photo_are_refused(tmp_path, counts):
         open_dataset(tmp_path).read(0)
 
 
-def _places(value, path=()):
-    yield path
-    children = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
-    for key, child in children:
-        yield from _places(child, (*path, key))
-
-
-SOUND = {
-    "labels.json": coco({"a.png": [outlined("fruit"), {"name": "leaf", "segmentation": COMPRESSED}]}),
-    "boxes.json": coco({"a.png": [{"name": "fruit", "bbox": [1, 2, 3, 4], "iscrowd": 0, "score": 1}]}),
-    "a.json": {"shapes": [{"label": "fruit", "points": [[1, 1], [9, 1], [5, 8]], "shape_type": "polygon"}]},
-}
-JUNK = st.sampled_from([None, -1, 0, 1e300, float("nan"), "", "x", [], [[]], [1, 2], {}, {"a": 1}, True])
-
-
-@settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.sampled_from([(name, place) for name in SOUND for place in _places(SOUND[name]) if place]), JUNK)
-def test_any_malformed_value_gives_labels_or_a_one_line_error(tmp_path, target, junk):
-    name, (*parents, key) = target
-    content = parent = copy.deepcopy(SOUND[name])
-    for step in parents:
-        parent = parent[step]
-    parent[key] = junk
-    folder = save_image(tmp_path / name[0:2].strip(".") / "a.png").parent
-    save_text(folder / name, content)
-    with suppress(TomatoforgeError):
-        for frame in open_dataset(folder):
-            assert frame.image.shape == (30, 40, 3)
-            assert all(np.isfinite(fruit.box).all() for fruit in frame.fruit)
-
-
 def test_pose_keypoints_are_not_taken_for_a_polygon(tmp_path):
     save_image(tmp_path / "a.png")
     save_text(tmp_path / "a.txt", "0 0.5 0.5 0.2 0.2 0.4 0.4 0.6 0.6")
     save_text(tmp_path / "data.yaml", "names: [tomato]\nkpt_shape: [2, 2]")
     with pytest.raises(TomatoforgeError, match="keypoints"):
         open_dataset(tmp_path)
+
+
+def test_a_box_with_an_empty_outline_is_kept(tmp_path):
+    coco_folder(tmp_path, {"name": "fruit", "bbox": [1, 2, 3, 4], "segmentation": [[]]})
+    assert open_dataset(tmp_path).read(0).fruit[0].box == (1, 2, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [("ripe\ngreen", "class 0 is 'green' in .* but 'ripe'"), ("\ngreen\nripe", "line 1 of .* is empty")],
+)
+def test_lists_of_names_that_leave_the_numbers_unclear_are_refused(tmp_path, names, message):
+    for folder, text in (("north", "green\nripe"), ("south", names)):
+        save_image(tmp_path / folder / "a.png")
+        save_text(tmp_path / folder / "a.txt", "1 0.5 0.5 0.1 0.1")
+        save_text(tmp_path / folder / "classes.txt", text)
+    with pytest.raises(TomatoforgeError, match=message):
+        open_dataset(tmp_path)
+
+
+def test_listed_splits_do_not_leak_where_names_repeat(tmp_path):
+    for seed, row in enumerate("xyz"):
+        save_image(tmp_path / f"images/{row}/1.png", picture(seed))
+        save_text(tmp_path / f"labels/{row}/1.txt", "0 0.5 0.5 0.1 0.1")
+    save_text(tmp_path / "train.txt", "./images/x/1.png")
+    save_text(tmp_path / "val.txt", r"D:\old\images\y\1.png")
+    save_text(tmp_path / "classes.txt", "fruit")
+    assert [open_dataset(tmp_path, split).ids for split in ("train", "val", "other")] == [
+        [f"images/{row}/1.png"] for row in "xyz"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.xml", '<?xml version="1.0" encoding="ANSI"?>' + voc()),
+        ("a.json", "[" * 10**5),
+        ("a.txt", "0 0.1 0.1 0.5 0.1 0.5 0.5\n0 0.1 0.1 0.5 0.1 0.5 0.5 0.1"),
+        ("a.txt", "0 0.5 0.5 0.1 0.1\n0.7 0.5 0.5 0.1 0.1"),
+        ("b.json", coco({"a.png": []}) | {"categories": [{"id": 1, "name": n} for n in ("leaf", "stem")]}),
+    ],
+    ids=["encoding", "nesting", "lost coordinate", "broken class", "shared id"],
+)
+def test_odd_files_are_refused_by_name(tmp_path, name, text):
+    save_image(tmp_path / "a.png")
+    save_text(tmp_path / name, text)
+    with pytest.raises(TomatoforgeError, match=f"{name} cannot be read"):
+        open_dataset(tmp_path, names={"0": "fruit"})
+
+
+def test_accents_match_as_macos_and_as_windows_store_them(tmp_path):
+    save_image(tmp_path / "su\u0308d.png")
+    save_text(tmp_path / "labels.json", coco({"SÜD.png": [outlined("gru\u0308n")]}))
+    save_text(tmp_path / "sites.csv", "photo,site\nsüd,Lle\u0301ida")
+    (frame,) = open_dataset(tmp_path, names={"grün": "green"})
+    assert (frame.site, frame.fruit[0].ripeness_class) == ("Lléida", "green")

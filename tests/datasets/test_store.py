@@ -87,6 +87,13 @@ def test_a_folder_in_use_is_left_alone(stored):
     assert contents(stored) == before
 
 
+def test_another_programs_parquet_file_is_named(stored):
+    shard = stored / "data/train/000001.parquet"
+    pq.write_table(pq.read_table(shard).drop_columns("depth"), shard)
+    with pytest.raises(TomatoforgeError, match=r"000001\.parquet .* columns"):
+        open_dataset(stored)
+
+
 def test_a_newer_format_asks_for_an_upgrade(stored):
     path = stored / "tomatoforge.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))

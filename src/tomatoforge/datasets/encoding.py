@@ -2,17 +2,19 @@
 
 import io
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import cv2
 import numpy as np
+import pydantic
 from numpy.typing import NDArray
 from PIL import Image
 
 from tomatoforge.core.classes import CLASS_COLOURS
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.pictures import Picture
-from tomatoforge.datasets.frame import Camera, Frame, FruitLabel, PlantLabel
+from tomatoforge.datasets.frame import Box, Camera, Frame, FruitLabel, PlantLabel
 
 JPEG_QUALITY = 95
 _PALETTE = CLASS_COLOURS.take(range(256), axis=0, mode="wrap").tobytes()
@@ -40,12 +42,18 @@ def encode_classes(values: NDArray[np.uint8]) -> bytes:
     return buffer.getvalue()
 
 
-def encode_label_image(name: str, values: NDArray[np.integer]) -> bytes:
-    """PNG: 8-bit for "semantic" and 16-bit for the other label images."""
+def as_stored(name: str, values: NDArray[np.integer], source: str) -> NDArray[Any]:
+    """8-bit for "semantic" and 16-bit for the other label images. `source` names the values in errors."""
     dtype = np.uint8 if name == "semantic" else np.uint16
     stored: NDArray[Any] = values.astype(dtype, copy=False)
     if values.dtype != dtype and not np.array_equal(stored, values):
-        raise TomatoforgeError(f"{name} must hold whole numbers from 0 to {np.iinfo(dtype).max}")
+        raise TomatoforgeError(f"{source} must hold whole numbers from 0 to {np.iinfo(dtype).max}")
+    return stored
+
+
+def encode_label_image(name: str, values: NDArray[np.integer]) -> bytes:
+    """PNG."""
+    stored = as_stored(name, values, name)
     if name == "semantic":
         return encode_classes(stored)
     # These filters decode up to twice as fast as the default, and the files are no larger.
@@ -87,9 +95,13 @@ def plain_record(item: Camera | FruitLabel | PlantLabel) -> dict[str, Any]:
     }
 
 
-def record_frame(record: Mapping[str, Any], images: Mapping[str, NDArray[Any]]) -> Frame:
-    """The inverse of `frame_record`; `images` has "image" and any label images."""
-    camera = record["camera"]
+def record_frame(record: Mapping[str, Any], images: Mapping[str, NDArray[Any]], typed: bool = False) -> Frame:
+    """The inverse of `frame_record`; `images` has "image" and any label images.
+
+    `typed` says that the file fixes the values' types, as Parquet does, so that they need no check.
+    """
+    camera, label = record["camera"], _label if typed else checked_label
+    boxes = record["crowd_boxes"] if typed else _list_of(Box).validate_python(record["crowd_boxes"])
     return Frame(
         id=record["id"],
         scene=record["scene"],
@@ -104,14 +116,24 @@ def record_frame(record: Mapping[str, Any], images: Mapping[str, NDArray[Any]]) 
             tuple(camera["distortion"]),
             camera["view"],
         ),
-        plants=tuple(record_label(PlantLabel, plant) for plant in record["plants"]),
-        fruit=tuple(record_label(FruitLabel, fruit) for fruit in record["fruit"]),
-        crowd_boxes=tuple(map(tuple, record["crowd_boxes"])),
+        plants=tuple(label(PlantLabel, plant) for plant in record["plants"]),
+        fruit=tuple(label(FruitLabel, fruit) for fruit in record["fruit"]),
+        crowd_boxes=tuple(map(tuple, boxes)),
         **images,
     )
 
 
-def record_label(kind: type[Label], record: Mapping[str, Any]) -> Label:
+def checked_label(kind: type[Label], record: Mapping[str, Any]) -> Label:
+    """From text that anyone may have edited. Raises ValueError."""
+    return _list_of(kind).validate_python([record])[0]  # type: ignore[arg-type]
+
+
+@cache
+def _list_of(kind: Any) -> pydantic.TypeAdapter:
+    return pydantic.TypeAdapter(list[kind], config={"allow_inf_nan": False})
+
+
+def _label(kind: type[Label], record: Mapping[str, Any]) -> Label:
     stored = map(record.get, kind.__match_args__)  # its fields, in order
     values: list[Any] = [tuple(value) if type(value) is list else value for value in stored]
     return kind(*values)

@@ -38,6 +38,13 @@ class Manifest(pydantic.BaseModel):
     settings: dict[str, Any] | None = None
     inputs: dict[str, str] = {}  # a digest of each of the user's files that the settings name, by setting
 
+    @pydantic.field_validator("labelled")
+    @classmethod
+    def _are_classes(cls, labelled: tuple[str, ...], known: pydantic.ValidationInfo) -> tuple[str, ...]:
+        if not {*labelled} <= {*known.data.get("classes", labelled)}:
+            raise ValueError("each must be one of the classes")
+        return labelled
+
     def write(self, folder: Path) -> None:
         write_json(folder / MANIFEST, self.model_dump(mode="json"))
 

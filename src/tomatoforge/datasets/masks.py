@@ -14,17 +14,26 @@ Rle = dict[str, Any]  # {"size": [H, W], "counts": compressed text}
 def instance_rles(instances: NDArray[np.integer]) -> dict[int, Rle]:
     """The mask of each value but 0 in an (H, W) map, from a single pass over it."""
     height, width = instances.shape
-    columns = instances.ravel(order="F")
-    starts = np.flatnonzero(np.r_[True, columns[1:] != columns[:-1]])
-    runs, values = np.c_[starts, np.r_[starts[1:], columns.size]], columns[starts]
+    # Runs go down the columns, but the map is searched along its rows, as it lies in memory.
+    begins = np.ones((height, width), bool)
+    begins[1:], begins[0, 1:] = instances[1:] != instances[:-1], instances[0, 1:] != instances[-1, :-1]
+    rows, columns = divmod(np.flatnonzero(begins), width)
+    starts = np.sort(columns * height + rows)
+    runs, values = np.c_[starts, np.r_[starts[1:], begins.size]], instances[starts % height, starts // height]
     order = np.argsort(values, kind="stable")
     present, first = np.unique(values[order], return_index=True)
     rles = {}
     for value, own in zip(present.tolist(), np.split(runs[order], first[1:]), strict=True):
         if value:
-            counts = np.trim_zeros(np.diff(own.ravel(), prepend=0, append=columns.size), "b")
-            rles[value] = _compressed(counts, height, width)
+            counts = np.diff(np.concatenate([[0], own.ravel(), [begins.size]]))
+            rles[value] = _compressed(counts if counts[-1] else counts[:-1], height, width)
     return rles
+
+
+def values_in(labels: NDArray[np.integer]) -> list[int]:
+    """The values of an (H, W) map but 0, rising. Only the first pixel of each run needs sorting."""
+    flat = labels.ravel()
+    return np.setdiff1d(np.r_[flat[:1], flat[1:][flat[1:] != flat[:-1]]], [0]).tolist()
 
 
 def window_rle(mask: NDArray[np.bool_], left: int, top: int, height: int, width: int) -> Rle:

@@ -1,7 +1,7 @@
 """Opening any dataset by name."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -66,6 +66,20 @@ def dataset_splits(name: str | Path) -> tuple[str, ...]:
     splits, _ = _load(location.path, {})
     split = choose_split(location, location.split, splits)
     return (split,) if split else splits
+
+
+def open_preferred(name: str | Path, preferred: Sequence[str]) -> Dataset:
+    """The split that `name` gives; else the first of `preferred`; else an undivided dataset whole."""
+    location = locate(name)
+    splits, select = _load(location.path, {})
+    split = choose_split(location, location.split, splits) or next(
+        filter(splits.__contains__, preferred), None
+    )
+    if splits and not split:
+        raise TomatoforgeError(
+            f"{name} has no {' or '.join(preferred)} split; to use another, name it: {name}:{splits[0]}"
+        )
+    return _reported(_named(select(split), location))
 
 
 def open_splits(location: Location) -> list[Dataset]:

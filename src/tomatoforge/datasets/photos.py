@@ -1,6 +1,7 @@
 """Finding and reading photos as cameras and users save them."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,11 @@ def find_files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
+def folded(name: str) -> str:
+    """A name for comparing: without its case, and with its accents in one form, since macOS has another."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 def is_photo(path: Path) -> bool:
     return path.suffix.lower() in PHOTO_SUFFIXES
 
@@ -71,8 +77,11 @@ def read_photo(path: str | Path) -> Picture:
         return np.array(photo if photo.mode == "RGB" else photo.convert("RGB"))
 
 
-def read_label_image(path: str | Path) -> NDArray[np.integer]:
-    """(H, W) values as stored: grey levels or palette indices, or 0xRRGGBB where the file has colours."""
+def read_label_image(path: str | Path, shape: tuple[int, ...] | None = None) -> NDArray[np.integer]:
+    """(H, W) values as stored: grey levels or palette indices, or 0xRRGGBB where the file has colours.
+
+    `shape` is its photo's height and width, which it must have too.
+    """
     path = Path(path)
     if path.suffix.lower() in (".tif", ".tiff"):  # Napari saves 64-bit integers, which Pillow cannot read
         data = np.fromfile(path, np.uint8)
@@ -83,6 +92,10 @@ def read_label_image(path: str | Path) -> NDArray[np.integer]:
     else:
         with _upright(path) as image:
             values = np.array(image.convert("L") if image.mode in ("1", "LA") else image)
+    if shape and values.shape[:2] != shape:
+        raise TomatoforgeError(
+            f"{path} is {values.shape[1]}×{values.shape[0]}, but its photo is {shape[1]}×{shape[0]}"
+        )
     if values.ndim == 2:
         return values
     red, green, blue = np.moveaxis(values[..., :3].astype(np.int32), 2, 0)

@@ -1,6 +1,7 @@
 """A dataset's frames as every export takes them: streamed, each with a safe file name."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,15 +52,14 @@ def save(path: Path, data: bytes) -> None:
 
 def _stems(dataset: Dataset) -> Iterator[str]:
     """Ids as file names that are distinct and harmless on every system."""
-    taken = set()
+    taken, copies = {"classes"}, Counter[str]()  # YOLO's classes.txt holds names, not labels
     for frame_id in dataset.ids:
         base, dot, suffix = frame_id.rpartition(".")
         base = base if dot and f".{suffix.lower()}" in PHOTO_SUFFIXES else frame_id
         base = re.sub(r"[^\w .+()-]|^[. ]|[. ]$", "_", base[-60:]) or "_"
         stem = base = f"_{base}" if _WINDOWS_DEVICES.match(base) else base
-        copy = 1
         while stem.casefold() in taken:
-            copy += 1
-            stem = f"{base}-{copy}"
+            copies[base.casefold()] += 1
+            stem = f"{base}-{copies[base.casefold()] + 1}"
         taken.add(stem.casefold())
         yield stem

@@ -49,7 +49,9 @@ class Hdf5Dataset(StoredDataset):
         with self._open(split) as file:
             group = file[f"frames/{number:08d}"]
             names = ["image", *(name for name in LABEL_IMAGES if name in labels and name in group)]
-            return record_frame(json.loads(group["record"][()]), {name: group[name][()] for name in names})
+            return record_frame(
+                json.loads(group["record"][()]), {name: group[name][()] for name in names}, typed=True
+            )
 
     @contextmanager
     def _open(self, split: str) -> Iterator[h5py.File]:
@@ -57,5 +59,5 @@ class Hdf5Dataset(StoredDataset):
         try:
             with h5py.File(path) as file:
                 yield file
-        except (OSError, KeyError) as error:
+        except (OSError, KeyError, ValueError) as error:
             raise TomatoforgeError(f"{path} is missing or damaged: {error}") from None

@@ -7,10 +7,11 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tomatoforge.datasets.dataset import LABEL_IMAGES, Dataset
 from tomatoforge.datasets.encoding import (
-    decode_image,
+    as_stored,
     encode_classes,
     encode_label_image,
     encode_picture,
@@ -20,7 +21,7 @@ from tomatoforge.datasets.encoding import (
 from tomatoforge.datasets.exports.entries import UNDIVIDED, Entry, map_entries, save
 from tomatoforge.datasets.frame import Frame
 from tomatoforge.datasets.manifest import Manifest
-from tomatoforge.datasets.photos import read_photo
+from tomatoforge.datasets.photos import read_label_image, read_photo
 from tomatoforge.datasets.real.annotations import read_json, reading
 from tomatoforge.datasets.stored import StoredDataset
 
@@ -62,7 +63,11 @@ class PngDataset(StoredDataset):
 
     @cached_property
     def ids(self) -> Sequence[str]:  # type: ignore[override]
-        return [read_json(path)["id"] for path in self._records]
+        ids = []
+        for path in self._records:
+            with reading(path):
+                ids.append(str(read_json(path)["id"]))
+        return ids
 
     def __len__(self) -> int:
         return len(self._records)
@@ -70,8 +75,12 @@ class PngDataset(StoredDataset):
     def read(self, index: int, labels: Collection[str] = LABEL_IMAGES) -> Frame:
         path = self._records[index]
         record = read_json(path)
-        images = {"image": read_photo(path.parents[1] / "image" / f"{path.stem}.png")}
         with reading(path):
-            for name in {*LABEL_IMAGES} & {*labels} & {*record["images"]}:
-                images[name] = decode_image(name, (path.parents[1] / name / f"{path.stem}.png").read_bytes())
+            files = {
+                name: path.parents[1] / name / f"{path.stem}.png"
+                for name in ("image", *({*LABEL_IMAGES} & {*labels} & {*record["images"]}))
+            }
+            images: dict[str, NDArray] = {"image": read_photo(files.pop("image"))}
+            for name, file in files.items():
+                images[name] = as_stored(name, read_label_image(file, images["image"].shape[:2]), str(file))
             return record_frame(record, images)

@@ -4,7 +4,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from tomatoforge.datasets.real.annotations import Annotation, Shape, box_between, declared_size, polygons_of
+from tomatoforge.datasets.real.annotations import (
+    Annotation,
+    Shape,
+    box_between,
+    declared_size,
+    polygons_of,
+    score_of,
+)
 
 
 def is_coco(content: Any) -> bool:
@@ -41,20 +48,23 @@ def _category_names(categories: Any) -> dict[str, str]:
     names: dict[str, str] = {}
     for category in [categories] if isinstance(categories, dict) else categories:
         if isinstance(category["name"], list):  # tomatOD's test file holds all its names in one record
-            names |= {str(category["id"] + i): str(name) for i, name in enumerate(category["name"])}
+            own = {category["id"] + i: name for i, name in enumerate(category["name"])}
         else:
-            names[str(category["id"])] = str(category["name"])
+            own = {category["id"]: category["name"]}
+        for key, name in own.items():
+            if names.setdefault(str(key), str(name)) != str(name):
+                raise ValueError(f"the categories '{names[str(key)]}' and '{name}' share an id")
     return names
 
 
 def _shape(entry: dict[str, Any], name: str, ours: bool) -> Shape:
     segmentation, box = entry.get("segmentation") or [], None
-    if not segmentation:
+    if segmentation in ([], [[]]):  # both stand for a box alone
         left, top, width, height = map(float, entry["bbox"])
         box = box_between(left, top, left + width, top + height)
     details = dict(entry.get("attributes") or {}) if ours else {}
     if entry.get("score") is not None:
-        details["score"] = float(entry["score"])
+        details["score"] = score_of(entry["score"])
     crowd = bool(int(entry.get("iscrowd") or 0))
     if isinstance(segmentation, dict):
         return Shape(name, rle=segmentation, crowd=crowd, details=details)

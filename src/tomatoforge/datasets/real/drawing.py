@@ -13,7 +13,7 @@ from pycocotools import mask as coco_mask
 from tomatoforge.core.classes import FRUIT, ClassTable
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.pictures import Picture
-from tomatoforge.datasets.encoding import record_label
+from tomatoforge.datasets.encoding import checked_label
 from tomatoforge.datasets.frame import NOT_SEPARATED, Box, Frame, FruitLabel, PlantLabel
 from tomatoforge.datasets.masks import (
     Rle,
@@ -23,11 +23,14 @@ from tomatoforge.datasets.masks import (
     instance_boxes,
     rle_box,
     rle_runs,
+    values_in,
 )
 from tomatoforge.datasets.photos import read_label_image
 from tomatoforge.datasets.real.annotations import Annotation, Shape, box_between
 from tomatoforge.datasets.real.names import Meaning
 from tomatoforge.datasets.real.options import OPTIONS_FILE
+
+_FARTHEST = 4  # times a photo's longer side
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def draw_frame(frame_id: str, image: Picture, annotation: Annotation, legend: Le
     height, width = image.shape[:2]
     scale = np.array((width, height) if annotation.normalised else (1, 1))
     semantic = np.zeros((height, width), np.uint8)
-    maps = {kind: np.zeros_like(semantic, np.uint16) for kind in legend.objects if kind in legend.masked}
+    maps = {kind: np.zeros((height, width), np.uint16) for kind in legend.objects if kind in legend.masked}
     records: dict[str, dict[int, dict[str, Any]]] = {"fruit": {}, "plant": {}}
     layers, crowd_boxes = [], []
     for shape, instance in _numbered(annotation.shapes, legend):
@@ -77,11 +80,7 @@ def draw_frame(frame_id: str, image: Picture, annotation: Annotation, legend: Le
         if kind in maps:
             maps[kind][window][mask] = instance
     for kind, path in sorted(annotation.masks.items(), reverse=True):  # "semantic" first: fruit go over it
-        values = read_label_image(path)
-        if values.shape != semantic.shape:
-            raise TomatoforgeError(
-                f"{path} is {values.shape[1]}×{values.shape[0]}, but its photo is {width}×{height}"
-            )
+        values = read_label_image(path, (height, width))
         if kind == "semantic":
             semantic = _classes(values, legend, path)
         else:
@@ -90,8 +89,9 @@ def draw_frame(frame_id: str, image: Picture, annotation: Annotation, legend: Le
                 semantic[maps[kind] > 0] = FRUIT
 
     if "fruit" in maps:
-        maps["fruit"][semantic != FRUIT] = 0
-        maps["fruit"][(semantic == FRUIT) & (maps["fruit"] == 0)] = NOT_SEPARATED
+        is_fruit = semantic == FRUIT
+        maps["fruit"] *= is_fruit
+        maps["fruit"][is_fruit & (maps["fruit"] == 0)] = NOT_SEPARATED
     for kind, instances in maps.items():
         boxes = instance_boxes(instances)
         records[kind] = {
@@ -105,8 +105,8 @@ def draw_frame(frame_id: str, image: Picture, annotation: Annotation, legend: Le
         semantic=semantic if set(legend.masked) - {"plant"} else None,
         plant_instance=maps.get("plant"),
         fruit_instance=maps.get("fruit"),
-        plants=tuple(record_label(PlantLabel, record) for record in records["plant"].values()),
-        fruit=tuple(record_label(FruitLabel, record) for record in records["fruit"].values()),
+        plants=tuple(checked_label(PlantLabel, record) for record in records["plant"].values()),
+        fruit=tuple(checked_label(FruitLabel, record) for record in records["fruit"].values()),
         site=annotation.site,
         crowd_boxes=tuple(crowd_boxes),
     )
@@ -122,6 +122,8 @@ def _numbered(shapes: Sequence[Shape], legend: Legend) -> list[tuple[Shape, int]
     numbered = []
     for kind, shape in zip(kinds, shapes, strict=True):
         instance = shape.details.get("instance")
+        if instance not in (None, 0) and not (isinstance(instance, int) and 0 < instance < NOT_SEPARATED):
+            raise ValueError(f"an instance must be a whole number from 1 to {NOT_SEPARATED - 1}")
         if shape.crowd:
             instance = NOT_SEPARATED if kind != "plant" else 0
         elif not instance or owners[kind, instance] is not shape:
@@ -133,7 +135,7 @@ def _numbered(shapes: Sequence[Shape], legend: Legend) -> list[tuple[Shape, int]
 def shape_rle(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Rle:
     if shape.rle is None:
         polygons = [polygon * scale for polygon in shape.polygons]
-        if max(np.abs(polygon).max() for polygon in polygons) > 4 * max(height, width):
+        if max(np.abs(polygon).max() for polygon in polygons) > _FARTHEST * max(height, width):
             raise ValueError("a polygon lies far outside its photo")
         return coco_mask.merge(coco_mask.frPyObjects([p.ravel().tolist() for p in polygons], height, width))
     if list(shape.rle["size"]) != [height, width]:
@@ -148,6 +150,8 @@ def shape_rle(shape: Shape, scale: NDArray[np.integer], height: int, width: int)
 def shape_box(shape: Shape, scale: NDArray[np.integer], height: int, width: int) -> Box:
     if shape.box is not None:
         left, top, across, down = (np.tile(scale, 2) * shape.box).tolist()
+        if max(abs(left), abs(top), across, down) > _FARTHEST * max(height, width):
+            raise ValueError("a box lies far outside its photo")
         return left, top, across, down
     if shape.polygons:
         points = np.concatenate(shape.polygons) * scale
@@ -156,19 +160,18 @@ def shape_box(shape: Shape, scale: NDArray[np.integer], height: int, width: int)
 
 
 def _classes(values: NDArray[np.integer], legend: Legend, path: Path) -> NDArray[np.uint8]:
-    semantic, known = np.zeros(values.shape, np.uint8), np.zeros(values.shape, bool)
-    for value, meaning in {0: Meaning("background"), **legend.values}.items():
-        mask = values == value
-        if values.dtype == np.int32 and value < 256:  # a grey mask saved as RGB
-            mask |= values == value * 0x010101
-        semantic[mask] = legend.classes.index(meaning.kind) if meaning.kind in legend.classes else 0
-        known |= mask
-    if not known.all():
-        value = int(values[~known][0])
-        key = f'"#{value:06x}"' if values.dtype == np.int32 and value > 255 else value
-        raise TomatoforgeError(
-            f"{path} has a value without a class; add `{key}: CLASS` to `values` in {OPTIONS_FILE}"
-        )
+    meanings = {0: Meaning("background"), **legend.values}
+    if is_colour := values.dtype == np.int32:  # a grey mask may be saved as RGB
+        meanings = {value * 0x010101: meanings[value] for value in meanings if value < 256} | meanings
+    semantic = np.zeros(values.shape, np.uint8)
+    for value in (0, *values_in(values)):
+        if value not in meanings:
+            key = f'"#{value:06x}"' if is_colour and value > 255 else value
+            raise TomatoforgeError(
+                f"{path} has a value without a class; add `{key}: CLASS` to `values` in {OPTIONS_FILE}"
+            )
+        if (kind := meanings[value].kind) in legend.classes[1:]:
+            semantic[values == value] = legend.classes.index(kind)
     return semantic
 
 
@@ -176,12 +179,10 @@ def _instances(
     values: NDArray[np.integer], path: Path
 ) -> tuple[NDArray[np.uint16], dict[int, dict[str, Any]]]:
     """Values keep their number where 16 bits can hold them all; otherwise it lives on as the id."""
-    ids = np.union1d(values, np.zeros(1, values.dtype))
-    if ids[0] < 0 or len(ids) > NOT_SEPARATED:
+    ids = [0, *values_in(values)]
+    if min(ids) < 0 or len(ids) > NOT_SEPARATED:
         raise TomatoforgeError(f"{path} must hold 0 for nothing and under {NOT_SEPARATED} positive values")
     fits = ids[-1] < NOT_SEPARATED
-    numbers = ids.tolist() if fits else range(len(ids))
-    records = {
-        number: {"instance": number, "id": key} for number, key in zip(numbers, ids.tolist(), strict=True)
-    }
+    numbers = ids if fits else range(len(ids))
+    records = {number: {"instance": number, "id": key} for number, key in zip(numbers, ids, strict=True)}
     return (values if fits else np.searchsorted(ids, values)).astype(np.uint16), records

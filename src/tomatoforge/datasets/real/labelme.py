@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tomatoforge.datasets.real.annotations import Annotation, Shape, box_between, declared_size, polygons_of
+from tomatoforge.datasets.real.annotations import (
+    Annotation,
+    Shape,
+    box_between,
+    declared_size,
+    points_of,
+    polygons_of,
+)
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64).view(np.float64).reshape(-1, 2)
 
@@ -22,11 +29,12 @@ def is_isat(content: Any) -> bool:
 def read_labelme(path: Path, content: dict[str, Any], split: str | None) -> Annotation:
     shapes, outlines = [], []
     for entry in content["shapes"]:
-        name, kind, points = (
-            str(entry["label"]),
-            entry.get("shape_type") or "polygon",
-            np.array(entry["points"]),
-        )
+        name, kind = str(entry["label"]), entry.get("shape_type") or "polygon"
+        points = points_of(entry["points"])
+        if kind in ("rectangle", "circle") and len(points) < 2:
+            raise ValueError(f"a {kind} needs two points")
+        if len(points) == 2 and not entry.get("shape_type"):
+            raise ValueError("a shape of two points needs its shape_type")
         if kind == "rectangle":
             shapes.append(Shape(name, box=box_between(*points.min(axis=0), *points.max(axis=0))))
         elif kind == "circle":

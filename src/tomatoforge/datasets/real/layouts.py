@@ -1,11 +1,12 @@
 """Recognising how a folder is labelled."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.datasets.photos import is_photo
+from tomatoforge.datasets.photos import folded, is_photo
 from tomatoforge.datasets.real import coco, labelme, mask_folders, voc, yolo
 from tomatoforge.datasets.real.annotations import Annotation, read_json, read_lines, reading
 from tomatoforge.datasets.real.options import RealOptions
@@ -44,8 +45,8 @@ def read_annotations(root: Path, files: Sequence[Path], options: RealOptions) ->
         rows = set(filter(yolo.starts_with_a_row, texts))
         if not rows and options.format is None:
             return []
-        names, photos = yolo.class_names(files), {path.stem.casefold() for path in filter(is_photo, files)}
-        labels = (path for path in texts if path in rows or path.stem.casefold() in photos)
+        names, photos = yolo.class_names(files), {folded(path.stem) for path in filter(is_photo, files)}
+        labels = (path for path in texts if path in rows or folded(path.stem) in photos)
         return [yolo.read_yolo(path, names, texts[path]) for path in labels]
 
     readers: dict[str, Callable[[], list[Annotation]]] = {
@@ -64,19 +65,37 @@ def read_annotations(root: Path, files: Sequence[Path], options: RealOptions) ->
 
 
 def _is_list(path: Path) -> bool:
-    return path.name.lower() in yolo.NAME_LISTS or standard_split(path.stem) in SPLIT_ORDER
+    if standard_split(path.stem) in SPLIT_ORDER:  # or the labels of a photo such as test.jpg
+        return path.stat().st_size > 0 and not yolo.starts_with_a_row(path)
+    return path.name.lower() in yolo.NAME_LISTS
 
 
 def _with_listed_splits(annotations: list[Annotation], files: Sequence[Path]) -> list[Annotation]:
-    """Apply `train.txt` and the like, which list photos in VOC's and YOLO's layouts."""
-    listed: dict[str, dict[str, None]] = {}
-    for path in files:
-        if path.suffix.lower() == ".txt" and (split := standard_split(path.stem)) in SPLIT_ORDER:
-            for entry in map(PureWindowsPath, read_lines(path)):
-                for stem in (entry.stem, entry.name):
-                    listed.setdefault(stem.casefold(), {})[split] = None
+    """Apply `train.txt` and the like, which list photos in VOC's and YOLO's layouts.
+
+    Where a name repeats, the folders in which its label files differ tell the entries apart.
+    """
+    lists = [
+        path for path in files if path.suffix.lower() == ".txt" and standard_split(path.stem) in SPLIT_ORDER
+    ]
+    if not lists:
+        return annotations
+    stems = [folded(PureWindowsPath(annotation.photo).stem) for annotation in annotations]
+    places = defaultdict(list)
+    for stem, annotation in zip(stems, annotations, strict=True):
+        places[stem].append(_folders(annotation.source))
+    telling = {stem: frozenset.union(*own) - frozenset.intersection(*own) for stem, own in places.items()}
+    listed: dict[tuple[str, frozenset[str]], dict[str, None]] = defaultdict(dict)
+    for path in lists:
+        for entry in map(PureWindowsPath, read_lines(path)):
+            for stem in {folded(entry.stem), folded(entry.name)} & telling.keys():
+                listed[stem, _folders(entry) & telling[stem]][standard_split(path.stem)] = None
     result = []
-    for annotation in annotations:
-        splits = () if annotation.split else listed.get(PureWindowsPath(annotation.photo).stem.casefold(), ())
-        result += [replace(annotation, split=split) for split in splits] or [annotation]
+    for stem, annotation in zip(stems, annotations, strict=True):
+        own = listed[stem, _folders(annotation.source) & telling[stem]] or listed[stem, frozenset()]
+        result += [replace(annotation, split=split) for split in own if not annotation.split] or [annotation]
     return result
+
+
+def _folders(path: PurePath) -> frozenset[str]:
+    return frozenset(folded(part) for part in path.parts[:-1])

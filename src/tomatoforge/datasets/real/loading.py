@@ -5,13 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
+from unicodedata import normalize
 
 from tomatoforge.core.classes import TOMATO_CLASSES, TREE_CLASSES
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.files import is_our_record
 from tomatoforge.core.settings import merged, suggestion, validate
 from tomatoforge.datasets.manifest import Manifest
-from tomatoforge.datasets.photos import SEGMENTATION_FILE, find_files, find_photos
+from tomatoforge.datasets.photos import SEGMENTATION_FILE, find_files, find_photos, folded
 from tomatoforge.datasets.real.annotations import Annotation, read_table, reading
 from tomatoforge.datasets.real.dataset import LabelledPhoto, RealDataset
 from tomatoforge.datasets.real.drawing import Legend
@@ -40,10 +41,17 @@ def load_real(path: Path, given: Mapping[str, Any], manifest: Manifest | None = 
     index = PhotoIndex(root, files, annotations)
     pairs, missing = index.pair()
     if not pairs:
-        raise TomatoforgeError(f"{root} has labels but none of their photos, such as that of {missing[0]}")
+        raise TomatoforgeError(
+            f"{root} has labels but none of their photos, such as that of {missing[0]} in "
+            f"{annotations[0].source.name}"
+        )
     unlabelled = index.splits.keys() - {photo for photo, _ in pairs}
     legend = _legend(root, [annotation for _, annotation in pairs], files, options, manifest)
     partial = {photo for photo, annotation in pairs if not _complete(annotation, legend)}
+    if all(photo in partial for photo, _ in pairs):
+        raise TomatoforgeError(
+            f"{root} has no photo with all its masks; {pairs[0][1].source.name}, for one, has only some"
+        )
     pairs = [pair for pair in pairs if pair[0] not in partial]
     labelled = tuple(name for name in legend.classes[1:] if name in legend.masked)
     for name in options.labelled or ():
@@ -98,7 +106,9 @@ def _legend(
     images = {kind for annotation in annotations for kind in annotation.masks}
     values = _mask_values(root, files, options) if "semantic" in images else {}
     table = manifest.classes if manifest else TREE_CLASSES
-    names = interpret({shape.name for shape in shapes} | {*values.values()}, options.names, str(root), table)
+    used = dict.fromkeys(values.values(), "its masks' values")
+    used |= {shape.name: each.source.name for each in annotations for shape in each.shapes}
+    names = interpret(used, options.names, str(root), table)
     with_mask = Counter(names[shape.name].kind for shape in shapes if shape.has_mask)
     with_box = Counter(names[shape.name].kind for shape in shapes if not shape.has_mask)
     masked = {kind for kind in with_mask if with_mask[kind] >= with_box[kind]}
@@ -144,9 +154,7 @@ def _labelled_photos(root: Path, pairs: Pairs, sites: Mapping[str, str]) -> list
     for photo, annotation in pairs:
         relative = photo.relative_to(root).as_posix()
         listed = (
-            sites[key]
-            for key in (relative.casefold(), photo.name.casefold(), photo.stem.casefold())
-            if key in sites
+            sites[key] for key in (folded(relative), folded(photo.name), folded(photo.stem)) if key in sites
         )
         annotation = replace(
             annotation,
@@ -161,7 +169,7 @@ def _read_sites(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
     rows = read_table(path, "photo", "site")
-    return {PureWindowsPath(row["photo"]).as_posix().casefold(): row["site"] for row in rows}
+    return {folded(PureWindowsPath(row["photo"]).as_posix()): normalize("NFC", row["site"]) for row in rows}
 
 
 def _left_out(what: str, names: Collection[str]) -> Sequence[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets.photos import is_photo
-from tomatoforge.datasets.real.annotations import Annotation, read_lines, reading
+from tomatoforge.datasets.real.annotations import Annotation, agreed_names, read_lines, read_names, reading
 from tomatoforge.datasets.real.splits import split_in
 
 # What a folder's label images hold, by its name. "" leaves that to the dataset's options.
@@ -17,6 +17,7 @@ MASK_FOLDERS = {
     **dict.fromkeys(("plant_instance", "tree_instance", "plant_labels", "tree_labels"), "plant"),
     **dict.fromkeys(("fruit_instance", "fruit_labels"), "fruit"),
 }
+_NAME_LISTS = ("classes.txt", "class_names.txt")
 _BESIDE_PHOTO = re.compile(r"[-_ ](masks?|labels?)$", re.IGNORECASE)
 
 
@@ -50,11 +51,20 @@ def read_mask_folders(root: Path, files: Sequence[Path], default_kind: str) -> l
 def value_names(files: Sequence[Path]) -> dict[int, str]:
     """What mask values mean, from `classes.txt` (a name to a line, from 0) or CVAT's `labelmap.txt`."""
     for path in files:
-        if path.name.lower() in ("classes.txt", "class_names.txt"):
-            return dict(enumerate(read_lines(path)))
+        if path.name.lower() in _NAME_LISTS:
+            return agreed_names(
+                {each: read_names(each) for each in files if each.name.lower() in _NAME_LISTS}
+            )
         if path.name.lower() == "labelmap.txt":
-            with reading(path):
-                rows = [line.split(":") for line in read_lines(path) if line and not line.startswith("#")]
-                colours = {int.from_bytes(map(int, row[1].split(","))): row[0] for row in rows}
-                return dict(enumerate(row[0] for row in rows)) | colours
+            return agreed_names({each: _labelmap(each) for each in files if each.name == path.name})
     return {}
+
+
+def _labelmap(path: Path) -> dict[int, str]:
+    with reading(path):
+        rows = [line.split(":") for line in read_lines(path) if line and not line.startswith("#")]
+        for row in rows:
+            if len(row) < 2 or not re.fullmatch(r"( *\d+ *,){2} *\d+ *", row[1]):
+                raise ValueError(f"'{':'.join(row)[:60]}' is not of the form name:red,green,blue")
+        colours = {int.from_bytes(map(int, row[1].split(","))): row[0] for row in rows}
+        return dict(enumerate(row[0] for row in rows)) | colours

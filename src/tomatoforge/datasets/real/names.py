@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tomatoforge.core.classes import TREE_CLASSES, ClassTable
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.ripeness import LABORO_STAGES
+from tomatoforge.datasets.photos import folded
 from tomatoforge.datasets.real.options import OPTIONS_FILE
 from tomatoforge.datasets.real.sources import SOURCES
 
@@ -33,13 +34,13 @@ _COMMON = {
 
 def plain(name: str) -> str:
     """A name without its case and separators."""
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
+    return folded(re.sub(r"[\s_-]+", " ", name).strip())
 
 
 def interpret(
-    names: Collection[str], own: Mapping[str, str], where: str, classes: ClassTable = TREE_CLASSES
+    names: Mapping[str, str], own: Mapping[str, str], where: str, classes: ClassTable = TREE_CLASSES
 ) -> dict[str, Meaning]:
-    """The meaning of each of `names`; `own` is the user's mapping, which comes first."""
+    """The meaning of each of `names`, which come with a file that uses them. The user's `own` come first."""
     targets = {name: Meaning(name) for name in (*TREE_CLASSES, *classes, "plant", "ignore")}
     targets |= {stage: Meaning("fruit", stage) for stage in LABORO_STAGES}
     known = {plain(name): meaning for name, meaning in targets.items()}
@@ -53,7 +54,8 @@ def interpret(
     if unknown := sorted(name for name in names if plain(name) not in known):
         example = ", ".join(f"{json.dumps(name, ensure_ascii=False)}: CLASS" for name in unknown[:12])
         raise TomatoforgeError(
-            f"{where} has class names that are not known. Say what they are in a file {OPTIONS_FILE} in the "
-            f"dataset's folder, as `names: {{{example}}}`, with each CLASS one of {choices}"
+            f"{where} has class names that are not known, as in {names[unknown[0]]}. Say what they are in a "
+            f"file {OPTIONS_FILE} in the dataset's folder, as `names: {{{example}}}`, with each CLASS one of "
+            f"{choices}"
         )
     return {name: known[plain(name)] for name in names}

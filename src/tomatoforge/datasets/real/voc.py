@@ -15,9 +15,7 @@ def read_voc(path: Path, split: str | None) -> Annotation | None:
         shapes = [
             Shape(
                 entry.findtext("name", "").strip(),
-                box=box_between(
-                    *(entry.findtext(f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax"))
-                ),
+                box=box_between(*(_corner(entry, side) for side in ("xmin", "ymin", "xmax", "ymax"))),
                 details={"difficult": entry.findtext("difficult", "").strip().lower() in ("1", "true")},
             )
             for entry in root.iterfind("object")
@@ -27,3 +25,9 @@ def read_voc(path: Path, split: str | None) -> Annotation | None:
         )
     # The <filename> inside goes stale when photos are renamed; the file's own name is what tools follow.
     return Annotation(path, path.name, shapes, size, split=split)
+
+
+def _corner(entry: ElementTree.Element, side: str) -> str:
+    if not (text := entry.findtext(f"bndbox/{side}")):
+        raise KeyError(side)
+    return text

@@ -40,9 +40,8 @@ class ParquetDataset(StoredDataset):
     def read(self, index: int, labels: Collection[str] = LABEL_IMAGES) -> Frame:
         names = ["image", *(name for name in LABEL_IMAGES if name in labels)]
         with self._row(index, [*RECORD_COLUMNS, *names]) as row:
-            return record_frame(
-                row, {name: decode_image(name, row[name]["bytes"]) for name in names if row[name]}
-            )
+            images = {name: decode_image(name, row[name]["bytes"]) for name in names if row[name]}
+            return record_frame(row, images, typed=True)
 
     def stored_image(self, index: int) -> bytes:
         with self._row(index, ["image"]) as row:

@@ -55,7 +55,7 @@ def open_shard(path: Path) -> Iterator[pq.ParquetFile]:
             yield file
     except (FileNotFoundError, PermissionError):
         raise
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
         reason = str(error).strip().splitlines()[0]
         raise TomatoforgeError(
             f"{path} is damaged ({reason}); delete it and make or fetch it again"
@@ -64,6 +64,8 @@ def open_shard(path: Path) -> Iterator[pq.ParquetFile]:
 
 def count_rows(path: Path) -> int:
     with open_shard(path) as file:
+        if not file.schema_arrow.equals(SCHEMA):  # no checksum covers the footer, which names the columns
+            raise ValueError("its columns are not those of a tomatoforge dataset")
         return file.metadata.num_rows
 
 

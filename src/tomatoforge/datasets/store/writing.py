@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tomatoforge.core.classes import TOMATO_CLASSES, ClassTable
 from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.settings import suggestion
 from tomatoforge.datasets.frame import Frame
 from tomatoforge.datasets.manifest import Manifest
 from tomatoforge.datasets.staging import staged_folder
@@ -35,6 +36,10 @@ def write_dataset(
     for split in frames_by_split:
         if not re.fullmatch(r"\w+", split) or split == "all":  # the rule of `load_dataset`
             raise TomatoforgeError(f"'{split}' cannot name a split; use letters, digits and _, and not 'all'")
+    if frames_per_shard < 1:
+        raise TomatoforgeError("frames_per_shard must be 1 or more")
+    if unknown := [name for name in labelled or () if name not in classes[1:]]:
+        raise TomatoforgeError(f"'{unknown[0]}' cannot be labelled{suggestion(unknown[0], classes[1:])}")
     seen: set[str] = set()
 
     def noting_labels(frames: Iterable[Frame]) -> Iterator[Frame]:
