@@ -82,3 +82,9 @@ def test_scoring_on_the_training_frames_is_flagged(kit, tmp_path):
     done = evaluate(kit.trained("compact-lora"), f"{kit.renders}:train", tmp_path / "out", frames=2)
     assert done.notes == ("compact-lora used renders:train for training, so its score there is optimistic.",)
     assert done.tables[0].title == "IoU on renders:train, 2 frames"
+
+
+def test_a_frame_without_its_masks_is_named(kit, tmp_path):
+    frames = [drawing(0), replace(drawing(1), id="bare", semantic=None)]
+    with pytest.raises(TomatoforgeError, match="bare in data:test lacks"):
+        evaluate(kit.sam3, write_dataset(tmp_path / "data", {"test": frames}), tmp_path / "out")

@@ -145,6 +145,11 @@ def test_average_precision_equals_cocos():
         assert 0.1 < reference.stats[0] < 0.9
         assert [ours[f"{kind} AP"][0], ours[f"{kind} AP50"][0]] == pytest.approx(reference.stats[:2])
 
+    drawn = np.array([2, 0, 0, 3, 1, 0, 1, 1])
+    weighted = detection.summary(scored, drawn[None].astype(float))
+    repeated = detection.summary([scored[i] for i in np.repeat(range(8), drawn)], np.ones((1, 8)))
+    assert weighted["mask AP"] == repeated["mask AP"] != ours["mask AP"]
+
 
 def test_boxes_counts_and_ripeness_by_hand():
     masks = [disc((20 + 25 * number, 40), 10) for number in range(4)]

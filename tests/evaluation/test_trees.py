@@ -8,7 +8,7 @@ from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets import open_dataset, write_dataset
 from tomatoforge.evaluation import Contender, evaluate
 from tomatoforge.evaluation.trees.metrics import Objects, tree_scores, trunk_detection, trunk_scores
-from tomatoforge.segmentation.trees.by_photo import Found
+from tomatoforge.segmentation.trees.mask_files import Found
 
 
 def strip(start, stop):

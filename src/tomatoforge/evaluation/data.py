@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tomatoforge.core.classes import TOMATO_CLASSES
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.datasets import LABEL_IMAGES, Dataset, Frame, dataset_splits, open_dataset, read_photo
-from tomatoforge.datasets.opening import locate
+from tomatoforge.datasets import LABEL_IMAGES, Dataset, Frame, read_photo
+from tomatoforge.datasets.opening import open_preferred
 from tomatoforge.datasets.real.layouts import NoLabelsError
 from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.segmentation.runs import own_photos
@@ -54,23 +55,15 @@ class Subset(Dataset):
 
 
 def open_for(dataset: DatasetLike, preferred: Sequence[str]) -> Dataset:
-    """The split that the name gives; else the first of `preferred`; else an undivided dataset whole."""
+    """As `open_preferred`, but it also takes an open dataset, or a folder of photos without labels."""
     if isinstance(dataset, Dataset):
         return dataset
     try:
-        splits = dataset_splits(dataset)
+        return open_preferred(dataset, preferred)
     except NoLabelsError:
         if not Path(dataset).is_dir():
             raise
         return Photos(dataset)
-    if not splits or locate(dataset).split:
-        return open_dataset(dataset)
-    for split in preferred:
-        if split in splits:
-            return open_dataset(dataset, split)
-    raise TomatoforgeError(
-        f"{dataset} has no {' or '.join(preferred)} split; to use another, name it: {dataset}:{splits[0]}"
-    )
 
 
 def limited(dataset: Dataset, frames: int | None) -> Dataset:
@@ -88,6 +81,13 @@ def distinct(names: list[str]) -> list[str]:
     return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
 
 
+def content_digest(described: object, *arrays: NDArray | None) -> bytes:
+    state = hashlib.sha256(repr(described).encode())
+    for array in arrays:
+        state.update(b"" if array is None else np.ascontiguousarray(array).data)
+    return state.digest()
+
+
 def digest(dataset: Dataset, frames: int | None = None) -> str:
     """Changes with the frames' ids, and with the pictures and labels of all or `frames` of them."""
     sample = limited(dataset, frames)
@@ -99,10 +99,7 @@ def digest(dataset: Dataset, frames: int | None = None) -> str:
             if frames is None:
                 raise
             return b""  # a sample is no check of the files; whatever needs this one will report it
-        state = hashlib.sha256(repr(frame.fruit).encode())
-        for array in (frame.image, frame.semantic, frame.fruit_instance):
-            state.update(b"" if array is None else np.ascontiguousarray(array).data)
-        return state.digest()
+        return content_digest(frame.fruit, frame.image, frame.semantic, frame.fruit_instance)
 
     described = repr((list(dataset.ids), dataset.classes, dataset.labelled, dataset.objects)).encode()
     return hashlib.sha256(described + b"".join(ordered_map(of_frame, range(len(sample))))).hexdigest()[:16]

@@ -19,6 +19,7 @@ from tomatoforge.segmentation.instances import COUNTED_SCORE
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 MOST_DETECTIONS = 100  # in a frame, as in COCO
 MISSED, IGNORED = -1, -2
+_RECALLS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
@@ -66,16 +67,20 @@ def true_stage(label: FruitLabel) -> str | None:
 
 def _matches(ious: NDArray[np.float64], singles: int) -> list[list[int]]:
     """Each detection takes the best free fruit. Columns after `singles` are crowds, which excuse a miss."""
+    choices: list[list[tuple[int, float]]] = [[] for _ in ious]  # each detection's, the best first
+    rows, columns = np.nonzero(ious[:, :singles] >= THRESHOLDS[0])
+    for index in np.argsort(-ious[rows, columns], kind="stable"):
+        choices[rows[index]].append((int(columns[index]), float(ious[rows[index], columns[index]])))
+    in_a_crowd = ious[:, singles:].max(axis=1, initial=0)
     table = []
-    for threshold in THRESHOLDS:
-        free, row = np.ones(singles, bool), []
-        for overlap in ious:
-            open_overlap = overlap[:singles] * free
-            if singles and open_overlap.max() >= threshold:
-                row.append(int(open_overlap.argmax()))
-                free[row[-1]] = False
-            else:
-                row.append(IGNORED if (overlap[singles:] >= threshold).any() else MISSED)
+    for threshold in THRESHOLDS.tolist():
+        row, taken = np.where(in_a_crowd >= threshold, IGNORED, MISSED).tolist(), set()
+        for detection, own in enumerate(choices):
+            for fruit, overlap in own:
+                if overlap >= threshold and fruit not in taken:
+                    row[detection] = fruit
+                    taken.add(fruit)
+                    break
         table.append(row)
     return table
 
@@ -100,19 +105,26 @@ def summary(frames: Sequence[FruitScore], weights: NDArray[np.float64]) -> dict[
 def _average_precision(
     frames: Sequence[FruitScore], kind: str, weights: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """(resamples, thresholds), from 101 recall levels."""
+    """(resamples, thresholds), from 101 recall levels. `weights` are whole numbers."""
     order = np.argsort(-np.concatenate([frame.scores for frame in frames]), kind="stable")
     owner = np.repeat(np.arange(len(frames)), [len(frame.scores) for frame in frames])[order]
     matches = np.concatenate([frame.matches[kind] for frame in frames], 1)[:, order]
+    # Two bits for each threshold, so that a resample is drawn for all of them in one pass.
+    hit_bits = 1 << np.arange(len(THRESHOLDS), dtype=np.int32)
+    ignored_bits = hit_bits << len(THRESHOLDS)
+    outcomes = hit_bits @ (matches >= 0) | ignored_bits @ (matches == IGNORED)
+    has_ignored = (matches == IGNORED).any(axis=1)
     truths = weights @ [frame.true_count for frame in frames]
     result = np.full((len(weights), len(THRESHOLDS)), np.nan)
-    hit, tried, levels = matches >= 0, matches != IGNORED, np.linspace(0, 1, 101)
-    precision = np.zeros((len(THRESHOLDS), len(owner) + 1))  # the last is for recalls that are never reached
     for row in np.flatnonzero(truths):
-        drawn = weights[row, owner]
-        hits = np.cumsum(drawn * hit, 1)
-        precision[:, :-1] = hits / np.maximum(np.cumsum(drawn * tried, 1), 1)
-        envelope = np.maximum.accumulate(precision[:, ::-1], 1)[:, ::-1]
-        reached = np.array([recall.searchsorted(levels) for recall in hits / truths[row]])
-        result[row] = np.take_along_axis(envelope, reached, 1).mean(1)
+        drawn = outcomes.repeat(weights[row].astype(np.intp)[owner])
+        hits = np.arange(1, truths[row] + 1)
+        levels = (hits / truths[row]).searchsorted(_RECALLS)  # the hit that reaches each
+        best = np.zeros((len(THRESHOLDS), len(levels)))  # precision, from one level to the next
+        for index, bit in enumerate(hit_bits):
+            tried = drawn[drawn & ignored_bits[index] == 0] if has_ignored[index] else drawn
+            ranks = np.flatnonzero(tried & bit != 0) + 1.0  # precision peaks only at hits
+            reached = levels[levels < len(ranks)]
+            best[index, : len(reached)] = np.maximum.reduceat(hits[: len(ranks)] / ranks, reached)
+        result[row] = np.maximum.accumulate(best[:, ::-1], 1)[:, ::-1].copy().mean(1)
     return result

@@ -1,19 +1,15 @@
 """Scoring several models on several datasets."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
 
-from tomatoforge import __version__
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import write_text
 from tomatoforge.core.settings import Overrides
 from tomatoforge.datasets import Dataset
 from tomatoforge.evaluation import data
 from tomatoforge.evaluation.data import DatasetLike
-from tomatoforge.evaluation.outcome import Contender, Evaluation, begin
+from tomatoforge.evaluation.outcome import Contender, Evaluation, begin, remembered
 from tomatoforge.evaluation.report import write_report
 from tomatoforge.evaluation.scoring import Run, score
 from tomatoforge.evaluation.tables import tabulate
@@ -60,13 +56,8 @@ def evaluate(
     digests = {name: data.digest(dataset) for name, dataset in opened.items()}
     runs: dict[str, dict[str, Run]] = {name: {} for name in opened}
     for model, (source, settings) in contenders.items():
-        predictor, identity = None, (__version__, source.digest(), settings.model_dump_json(), label_free)
-        for name, dataset in opened.items():
-            key = hashlib.sha256(repr((identity, digests[name])).encode()).hexdigest()[:24]
-            if not (kept := out / ".scored" / f"{key}.json").is_file():
-                predictor = predictor or load_predictor(source, settings)
-                write_text(kept, json.dumps(asdict(score(model, predictor, dataset, label_free))))
-            runs[name][model] = Run.from_json(json.loads(kept.read_bytes()))
+        for name, run in _runs(model, source, settings, opened, digests, label_free, out):
+            runs[name][model] = run
 
     tables, comparisons = tabulate(opened, runs)
     notes = tuple(_seen_before({model: source for model, (source, _) in contenders.items()}, opened))
@@ -77,6 +68,26 @@ def evaluate(
         settings={model: {name: runs[name][model].settings for name in opened} for model in contenders},
     )
     return evaluation
+
+
+def _runs(
+    model: str,
+    source: ModelSource,
+    settings: InferenceSettings,
+    datasets: Mapping[str, Dataset],
+    digests: Mapping[str, str],
+    label_free: bool,
+    out: Path,
+) -> Iterator[tuple[str, Run]]:
+    """One model on each dataset. It is loaded only if something is left to score."""
+    predictor = cache(partial(load_predictor, source, settings))
+    identity = (source.digest(), settings.model_dump_json(), label_free)
+
+    def work(dataset: Dataset) -> Run:
+        return score(model, predictor(), dataset, label_free)
+
+    for name, dataset in datasets.items():
+        yield name, Run.from_json(remembered(out, (identity, digests[name]), partial(work, dataset)))
 
 
 def _contenders(

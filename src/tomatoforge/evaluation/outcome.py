@@ -1,11 +1,14 @@
 """Who is evaluated, and what comes of it."""
 
+import hashlib
+import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from tomatoforge import __version__
-from tomatoforge.core.files import claim_folder, write_json
+from tomatoforge.core.files import claim_folder, read_json_object, write_json, write_text
 from tomatoforge.core.settings import Overrides
 from tomatoforge.evaluation.report import markdown
 from tomatoforge.evaluation.tables import Comparison, Table
@@ -52,6 +55,14 @@ class Evaluation:
         results["tables"] = [asdict(table) for table in self.tables]
         results["comparisons"] = [asdict(comparison) for comparison in self.comparisons]
         write_json(self.folder / RESULTS_FILE, results)
+
+
+def remembered(out: Path, identity: object, work: Callable[[], Any]) -> dict[str, Any]:
+    """The dataclass that `work` gives, as JSON values. It is worked out once for each `identity`."""
+    key = hashlib.sha256(repr((__version__, identity)).encode()).hexdigest()[:24]
+    if not (path := out / ".scored" / f"{key}.json").is_file():
+        write_text(path, json.dumps(asdict(work())))
+    return read_json_object(path)
 
 
 def begin(out: Path) -> None:

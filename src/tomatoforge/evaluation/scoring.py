@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.pages import picture_uri
 from tomatoforge.core.progress import progress
 from tomatoforge.datasets import Dataset, Frame
@@ -79,7 +80,9 @@ def score(name: str, predictor: "Predictor", dataset: Dataset, with_label_free: 
     with progress(f"{name} on {title(dataset)}", len(dataset)) as advance:
         for index, (frame, found) in enumerate(predictions(predictor, dataset)):
             counts = measures = None
-            if dataset.labelled and frame.semantic is not None:
+            if dataset.labelled:
+                if frame.semantic is None:
+                    raise TomatoforgeError(f"{frame.id} in {title(dataset)} lacks the masks that others have")
                 counts = dataset_counts(found.semantic, found.classes, frame.semantic, dataset).tolist()
             if with_label_free or not (dataset.labelled or "fruit" in dataset.objects):
                 views = label_free.other_views(frame.image, found, without_fruit.predict)

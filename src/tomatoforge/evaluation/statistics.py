@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from tomatoforge.core.seeds import stream
 
 RESAMPLES = 1000
+PERMUTATIONS = 2000
+_BLOCK = 100  # permutations in memory at once
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,9 @@ def paired_p_value(
     If the two models are alike, swapping their results on any frames changes nothing.
     """
     first, second = np.asarray(first, np.float64), np.asarray(second, np.float64)
-    swaps = stream("permutation").integers(0, 2, (2 * RESAMPLES, len(first)))
-    swaps[0] = 0
-    moved = np.tensordot(swaps, second - first, 1)
+    random, change = stream("permutation"), second - first
+    blocks = (random.integers(0, 2, (_BLOCK, len(first))) for _ in range(PERMUTATIONS // _BLOCK))
+    moved = np.concatenate([np.tensordot(swaps, change, 1) for swaps in blocks])
+    moved[0] = 0  # the results as they are
     gaps = np.abs(statistic(first.sum(0) + moved) - statistic(second.sum(0) - moved))
     return float(np.mean(~(gaps < gaps[0] - 1e-12)))

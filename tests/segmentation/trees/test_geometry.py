@@ -7,7 +7,13 @@ from tomatoforge.core.classes import TRUNK
 from tomatoforge.segmentation.trees import diamond
 from tomatoforge.segmentation.trees.depth import row_from_depth
 from tomatoforge.segmentation.trees.foliage import follow_foliage
-from tomatoforge.segmentation.trees.trunks import likely_trunks, separate_trunks, stem_bases, with_clahe
+from tomatoforge.segmentation.trees.trunks import (
+    Trunks,
+    likely_trunks,
+    separate_trunks,
+    stem_bases,
+    with_clahe,
+)
 
 GREY = np.full((200, 300, 3), 128, np.uint8)
 
@@ -90,6 +96,13 @@ def test_a_crown_in_the_rows_rhythm_is_a_tree_though_its_trunk_is_hidden():
         trees = crowns.divide(np.zeros((len(crowns.prompts()), 200, 300), np.float32))
         assert trees[80, (40, 110, 180, 250)].tolist() == numbers and crowns.trunks.scores == scores
         assert trees[170, 180] == numbers[2]
+
+
+def test_each_trunk_stays_with_its_own_crown_whatever_its_number():
+    ordered = trunks_at(100, 200)
+    swapped = Trunks(np.uint16([0, 2, 1])[ordered.ids], (0.6, 0.9))
+    crowns = follow_foliage(GREY, swapped, np.zeros((200, 300), np.float32))
+    assert np.array_equal(crowns.trunks.ids, ordered.ids) and crowns.trunks.scores == (0.9, 0.6)
 
 
 def test_depth_gives_the_row_without_the_ground_or_the_row_behind():

@@ -7,6 +7,8 @@ import torch
 import transformers
 from typer.testing import CliRunner
 
+from tests.datasets.labelled import coco as coco_file
+from tests.datasets.labelled import save_text
 from tests.segmentation.trees import rows
 from tomatoforge.cli.main import app
 from tomatoforge.core.classes import TREE_CLASSES
@@ -14,7 +16,7 @@ from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.datasets import decode_rle, read_label_image, write_dataset
 from tomatoforge.segmentation import find_model
 from tomatoforge.segmentation.trees import TREE_PRESETS, Prompt, TreeSeparator, trees
-from tomatoforge.segmentation.trees.by_photo import MaskFiles
+from tomatoforge.segmentation.trees.mask_files import MaskFiles
 from tomatoforge.segmentation.trees.networks import DepthEstimator, Sam
 from tomatoforge.segmentation.video import Video, write_video
 from tomatoforge.training import train
@@ -135,7 +137,31 @@ def test_masks_coco_and_yolo_give_the_same_trunks(tmp_path):
         ("Row 1/a", 9, "is 200×100"),
     ]:
         with pytest.raises(TomatoforgeError, match=message):
-            MaskFiles(tmp_path / "masks", "trunk").read(photo, size, 200)
+            list(MaskFiles(tmp_path / "masks", "trunk").read(photo, size, 200))
+
+
+def test_a_photo_gets_no_other_photos_trunks_and_loses_none_of_its_own(tmp_path):
+    def trunks(source, photo):
+        return len(list(MaskFiles(tmp_path / source, "trunk").read(photo, 8, 8)))
+
+    for name, text in (("x/1", "0 0.5 0.5 0.2 0.2"), ("y/2", ""), ("y/3", "trunk 0.5 0.5 0.2 0.2")):
+        save_text(tmp_path / f"yolo/{name}.txt", text)
+    assert (trunks("yolo", "x/1.jpg"), trunks("yolo", "y/1.jpg")) == (1, 0)
+    with pytest.raises(TomatoforgeError, match=r"3\.txt"):
+        trunks("yolo", "y/3.jpg")
+    save_text(tmp_path / "yolo/classes.txt", "tree")
+    with pytest.raises(TomatoforgeError, match="none is named trunk"):
+        trunks("yolo", "x/1.jpg")
+
+    rows.save(tmp_path / "masks/a_mask.png", np.eye(8, dtype=np.uint8))
+    save_text(tmp_path / "masks/notes.txt", "")
+    assert trunks("masks", "a.jpg") == 1
+    rows.save(tmp_path / "masks/a_depth.png", np.ones((8, 8), np.uint8))
+    for name in ("old", "new"):
+        save_text(tmp_path / f"coco/{name}.json", coco_file({"a.jpg": []}))
+    for source in ("masks", "coco"):
+        with pytest.raises(TomatoforgeError, match="several entries"):
+            trunks(source, "a.jpg")
 
 
 def test_only_the_foliage_strategy_can_do_without_sam(tmp_path):
@@ -156,9 +182,10 @@ def test_points_from_a_spreadsheet(sam, tmp_path):
     assert not found(rows.row().image, "c.png").trees.any()
     with pytest.raises(TomatoforgeError, match="outside b"):
         found(rows.row().image, "b.png")
-    path.write_text('photo,x,y\na.png,"1,200",40\n')
-    with pytest.raises(TomatoforgeError, match="thousands or decimals"):
-        separator(sam, strategy="points", points=path)
+    for row, message in (('"1,200",40', "thousands or decimals"), ("90,5,40", "line 2 has more values")):
+        path.write_text(f"photo,x,y\na.png,{row}\n")
+        with pytest.raises(TomatoforgeError, match=message):
+            separator(sam, strategy="points", points=path)
 
 
 def test_grounding_dino_gives_boxes_for_trees_and_trunks(sam, tmp_path):

@@ -14,7 +14,9 @@ from tomatoforge.core.settings import Overrides
 from tomatoforge.datasets import Frame
 from tomatoforge.segmentation.record import RECORD_FILE
 from tomatoforge.segmentation.trees import TREE_PRESETS, TreeSeparator
-from tomatoforge.segmentation.trees.by_photo import Found, MaskFiles, stamp_of
+from tomatoforge.segmentation.trees.by_photo import stamp_of
+from tomatoforge.segmentation.trees.loading import Networks
+from tomatoforge.segmentation.trees.mask_files import Found, MaskFiles
 from tomatoforge.segmentation.trees.settings import TrunkSettings
 from tomatoforge.segmentation.trees.trunks import Mask, separate_trunks
 
@@ -48,7 +50,7 @@ def short_name(model: str) -> str:
 
 
 def open_contender(
-    model: str, config: str | Path | None, overrides: list[Overrides], networks: Callable[..., Any]
+    model: str, config: str | Path | None, overrides: list[Overrides], networks: Networks
 ) -> TreeContender:
     if files := _FILES.fullmatch(model):
         return _made_elsewhere(Path(files["path"]).expanduser(), files["kind"] == "masks")
@@ -76,7 +78,7 @@ def _made_elsewhere(path: Path, are_trees: bool) -> TreeContender:
     files = MaskFiles(path, "tree" if are_trees else "trunk")
 
     def answer(frame: Frame, _: ClassTable) -> Answer:
-        found = files.read(frame.id, *frame.image.shape[:2])
+        found = list(files.read(frame.id, *frame.image.shape[:2]))
         if are_trees:
             return Answer([each.mask for each in found])
         if len(found) == 1:  # one mask may mark all the trunks

@@ -1,28 +1,24 @@
 """Scoring ways to separate trees on datasets with a mask for each tree."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tomatoforge import __version__
+from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.files import write_csv, write_text
-from tomatoforge.core.pages import picture_uri, write_page
+from tomatoforge.core.pages import picture_uri
 from tomatoforge.core.progress import progress
 from tomatoforge.core.settings import Overrides
 from tomatoforge.datasets import Dataset, Frame
 from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.evaluation import data
-from tomatoforge.evaluation.outcome import Contender, Evaluation, begin
-from tomatoforge.evaluation.report import table_parts, write_tables
-from tomatoforge.evaluation.scoring import PICTURE_SIDE, example_indices
-from tomatoforge.evaluation.trees.contenders import Answer, TreeContender, open_contender, short_name
+from tomatoforge.evaluation.outcome import Contender, Evaluation, begin, remembered
+from tomatoforge.evaluation.scoring import PICTURE_SIDE
+from tomatoforge.evaluation.trees.contenders import TreeContender, open_contender, short_name
 from tomatoforge.evaluation.trees.metrics import tree_scores, trunk_scores
+from tomatoforge.evaluation.trees.report import write_report
 from tomatoforge.evaluation.trees.tables import FrameScores, Scored, t_tests, tabulate
 from tomatoforge.evaluation.trees.truth import Truth, truth_of
 from tomatoforge.segmentation.trees import network_cache, painted_trees
@@ -50,18 +46,7 @@ def evaluate_trees(
     if not tables:
         raise TomatoforgeError("no frame has a mask of a tree or a trunk that these contenders look for")
     comparisons = [each for name in datasets for each in t_tests(name, scored[name])]
-    write_tables(out, tables, comparisons)
-    rows = (
-        [dataset, name, frame.id, frame.site, measure, value]
-        for dataset, by_name in scored.items()
-        for name, frames in by_name.items()
-        for frame in frames
-        for measure, value in frame.measures.items()
-    )
-    write_csv(out / "frames.csv", ["dataset", "model", "frame", "site", "measure", "value"], rows)
-    galleries = [_gallery(name, dataset, scored[name]) for name, dataset in datasets.items()]
-    page = table_parts(tables, comparisons) | {"notes": (), "galleries": galleries, "of_trees": True}
-    write_page(out / "index.html", "tomatoforge.evaluation", "evaluation.html", **page)
+    write_report(out, datasets, scored, tables, comparisons)
     evaluation = Evaluation(out, tuple(tables), tuple(comparisons), ())
     evaluation.write(
         datasets={name: {"frames": len(dataset)} for name, dataset in datasets.items()},
@@ -75,26 +60,22 @@ def _score(title: str, dataset: Dataset, contenders: Mapping[str, TreeContender]
     scored: dict[str, list[FrameScores]] = {name: [] for name in contenders}
     with progress(f"Scoring on {title}", len(dataset)) as advance:
         for frame in ordered_map(dataset.read, range(len(dataset))):
-            truth, digest = truth_of(frame, dataset), _digest(frame)
+            truth = truth_of(frame, dataset)
+            described = (frame.id, frame.site, frame.plants, dataset.classes, dataset.labelled)
+            digest = data.content_digest(
+                described, frame.image, frame.semantic, frame.plant_instance, frame.depth
+            )
             for name, contender in contenders.items():
-                key = hashlib.sha256(repr((__version__, contender.identity, digest)).encode()).hexdigest()
-                if not (kept := out / ".scored" / f"{key[:24]}.json").is_file():
-                    scores = _frame_scores(frame, truth, contender.answer(frame, dataset.classes))
-                    write_text(kept, json.dumps(asdict(scores)))
-                scored[name].append(FrameScores.from_json(json.loads(kept.read_bytes())))
+                work = partial(_frame_scores, frame, dataset.classes, truth, contender)
+                scored[name].append(
+                    FrameScores.from_json(remembered(out, (contender.identity, digest), work))
+                )
             advance(1)
     return scored
 
 
-def _digest(frame: Frame) -> str:
-    state = hashlib.sha256(repr((frame.id, frame.site, frame.plants)).encode())
-    for array in (frame.image, frame.semantic, frame.plant_instance, frame.depth):
-        state.update(b"" if array is None else np.ascontiguousarray(array).data)
-    return state.hexdigest()
-
-
-def _frame_scores(frame: Frame, truth: Truth, answer: Answer) -> FrameScores:
-    ids = np.zeros(frame.image.shape[:2], np.uint16)
+def _frame_scores(frame: Frame, classes: ClassTable, truth: Truth, contender: TreeContender) -> FrameScores:
+    answer, ids = contender.answer(frame, classes), np.zeros(frame.image.shape[:2], np.uint16)
     shown = [each.mask for each in answer.trunks or ()] if answer.trees is None else answer.trees
     for number, mask in enumerate(shown, 1):
         ids[mask] = number
@@ -108,24 +89,3 @@ def _frame_scores(frame: Frame, truth: Truth, answer: Answer) -> FrameScores:
         trunks,
         picture_uri(painted_trees(frame.image, ids, PICTURE_SIDE)),
     )
-
-
-def _gallery(name: str, dataset: Dataset, scored: Scored) -> dict[str, Any]:
-    def row(index: int, models: Sequence[str]) -> list[tuple[str, str]]:
-        frame = dataset.read(index, ("semantic", "plant_instance"))
-        labels = picture_uri(painted_trees(frame.image, truth_of(frame, dataset).trees.ids, PICTURE_SIDE))
-        return [(f"{frame.id}: labels", labels), *((model, scored[model][index].picture) for model in models)]
-
-    def worst(frames: Sequence[FrameScores]) -> list[int]:
-        dice = np.array([f.measures.get("Dice", f.measures.get("trunk Dice")) for f in frames], np.float64)
-        return np.argsort(dice)[:3].tolist()
-
-    return {
-        "name": name,
-        "terms": dataset.terms,
-        "classes": (),
-        "examples": [row(index, list(scored)) for index in example_indices(len(dataset))],
-        "worst": {
-            model: [row(index, [model]) for index in worst(frames)] for model, frames in scored.items()
-        },
-    }

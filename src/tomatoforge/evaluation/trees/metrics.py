@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from tomatoforge.segmentation.trees.by_photo import Found
+from tomatoforge.segmentation.trees.mask_files import Found
 from tomatoforge.segmentation.trees.trunks import Mask
 
 TRUNK_DICE = 0.1  # above which a trunk counts as detected
@@ -88,13 +88,14 @@ def trunk_detection(frames: Sequence[TrunkScores], weights: NDArray) -> dict[str
     """
     rows = [(number, *each) for number, frame in enumerate(frames) for each in frame.detections]
     number, score, hit, kept = np.array(sorted(rows, key=lambda row: -row[1]), float).reshape(-1, 4).T
-    counted, truths = weights[:, number.astype(int)], weights @ [frame.truths for frame in frames]
-    ends = np.flatnonzero(np.diff(score, append=-np.inf))
-    hits, seen = (counted * hit).cumsum(1)[:, ends], counted.cumsum(1)[:, ends]
-    envelope = np.maximum.accumulate((hits / np.maximum(seen, 1))[:, ::-1], axis=1)[:, ::-1]
+    owner, ends = number.astype(int), np.flatnonzero(np.diff(score, append=-np.inf))
+    areas = []
+    for drawn in weights:  # one at a time, or memory would grow with resamples × detections
+        counted = drawn[owner]
+        hits, seen = (counted * hit).cumsum()[ends], counted.cumsum()[ends]
+        envelope = np.maximum.accumulate((hits / np.maximum(seen, 1))[::-1])[::-1]
+        areas.append((np.diff(hits, prepend=0) * envelope).sum())
+    right, given = (weights @ np.bincount(owner, each, len(frames)) for each in (hit * kept, kept))
+    truths = weights @ [frame.truths for frame in frames]
     with np.errstate(invalid="ignore"):
-        return {
-            "AP": (np.diff(hits, prepend=0) * envelope).sum(1) / truths,
-            "precision": counted @ (hit * kept) / (counted @ kept),
-            "recall": counted @ (hit * kept) / truths,
-        }
+        return {"AP": np.array(areas) / truths, "precision": right / given, "recall": right / truths}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tomatoforge.datasets import Dataset, Frame
+from tomatoforge.datasets.masks import values_in
 from tomatoforge.evaluation.trees.metrics import Objects
 from tomatoforge.segmentation.trees.nearest_row import nearest_trees, nearest_trunks
 from tomatoforge.segmentation.trees.settings import TrunkSettings
@@ -29,7 +30,7 @@ def truth_of(frame: Frame, dataset: Dataset) -> Truth:
         visible = np.bincount(own.ravel())[1:] >= VISIBLE_TRUNK * own.size
         scored = (np.flatnonzero(visible) + 1).tolist()
         return Truth(Objects(trees, scored), Objects(own, scored))
-    labelled = Objects(trees, np.setdiff1d(trees, [0]).tolist())
+    labelled = Objects(trees, values_in(trees))
     if "trunk" not in dataset.labelled:
         return Truth(labelled, None)
     single = separate_trunks(trunks.astype(np.float32), TrunkSettings().gap)

@@ -8,6 +8,11 @@ from tomatoforge.segmentation.trees.trunks import Map, Mask
 _NEAREST, _FARTHEST = 0.55, 1.5  # of the trunks' distance; the next row is at least twice as far
 
 
+def inverse(depth: Map) -> Map:
+    """Nearness; 0, for unknown, stays 0."""
+    return np.divide(1, depth, np.zeros_like(depth), where=depth > 0)
+
+
 def row_from_depth(nearness: Map, trunks: Mask) -> Mask:
     """`nearness` (H, W) is 1 / depth, at any scale, and 0 where unknown.
 

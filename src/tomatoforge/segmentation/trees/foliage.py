@@ -99,7 +99,7 @@ def follow_foliage(
     axes = sorted([*seen, *_expected(seen, spacing, photo.shape[1])], key=lambda axis: axis.x)
     distances = _distances(axes, vegetation, spacing, height)
 
-    found = [index for index, axis in enumerate(axes) if axis in seen]
+    found = [axes.index(axis) for axis in seen]  # in the trunks' order, which need not be the axes'
     areas = np.array([region.sum() for region in _regions(distances, vegetation)])
     has_crown = hidden & (areas > _LEAST_CROWN * np.median(areas[found]))
     trees = [

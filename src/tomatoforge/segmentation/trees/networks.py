@@ -14,6 +14,7 @@ from tomatoforge.segmentation.devices import autocast, best_device, memory_advic
 from tomatoforge.segmentation.prediction import resized
 from tomatoforge.segmentation.pretrained import from_pretrained, load_network
 from tomatoforge.segmentation.settings import Precision
+from tomatoforge.segmentation.trees.depth import inverse
 from tomatoforge.segmentation.trees.diamond import Points
 from tomatoforge.segmentation.trees.prompt import Prompt
 from tomatoforge.segmentation.trees.trunks import Map
@@ -155,6 +156,4 @@ class DepthEstimator:
             sizes["source_sizes"] = sizes["target_sizes"]
         found = self.processor.post_process_depth_estimation(self.network(**inputs), **sizes)[0]
         values = found["predicted_depth"].float().cpu().numpy().clip(min=0)
-        return (
-            values if self.gives_nearness else np.divide(1, values, np.zeros_like(values), where=values > 0)
-        )
+        return values if self.gives_nearness else inverse(values)

@@ -34,6 +34,8 @@ def read_points(path: Path) -> dict[str, list[Prompt]]:
     has_commas = any("," in row["x"] + row["y"] for row in rows)
     with reading(path):
         for number, row in enumerate(rows):
+            if not row["photo"]:
+                raise ValueError("each row must name its photo")
             label = row.get("label") or "1"
             if not re.fullmatch(r"[01]([.,]0+)?", label):
                 raise ValueError(f"a label must be 1 or 0, not '{label}'")

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from pycocotools import mask as coco_mask
 
 from tomatoforge.core.files import write_csv
 from tomatoforge.core.pages import write_page
@@ -17,6 +18,7 @@ from tomatoforge.segmentation import results
 from tomatoforge.segmentation.results import OVERLAY_SIDE, PhotoResult
 from tomatoforge.segmentation.trees.prompt import Prompt
 from tomatoforge.segmentation.trees.separator import Row
+from tomatoforge.segmentation.trees.trunks import at_size
 
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
@@ -26,7 +28,7 @@ def painted_trees(
 ) -> Picture:
     """The photo tinted by tree, with each prompt's box, its points as dots and its negatives as rings."""
     small = shrink(photo, longest_side)
-    ids = cv2.resize(trees, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    ids = at_size(trees, *small.shape[:2])
     picture, radius = overlay(small, colour_instances(ids), 0.45), max(max(small.shape) // 160, 2)
     colours = colour_instances(np.arange(1, len(prompts) + 2)[None])[0].tolist()
     for number, (prompt, colour) in enumerate(zip(prompts, colours, strict=False), 1):
@@ -47,9 +49,9 @@ def painted_trees(
 
 
 def write_photo(out: Path, job: PhotoResult, photo: Picture, row: Row) -> PhotoResult:
-    areas, trees = np.bincount(row.trees.ravel()), []
+    trees = []
     for number, rle in instance_rles(row.trees).items():
-        record = {"bbox": list(rle_box(rle)), "area": int(areas[number]), "segmentation": rle}
+        record = {"bbox": list(rle_box(rle)), "area": int(coco_mask.area(rle)), "segmentation": rle}
         score = {"score": round(row.trunks.scores[number - 1], 4)} if row.trunks else {}
         trees.append(record | score | {"attributes": {"instance": number, "id": number}})
     if row.trunks is not None:

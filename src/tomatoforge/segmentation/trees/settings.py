@@ -9,6 +9,7 @@ from tomatoforge.core.settings import Presets, Settings
 from tomatoforge.segmentation.settings import Pixels, Precision
 
 Strategy = Literal["foliage", "diamond", "unprompted", "boxes", "points"]
+MOST_TREES = 100  # in a photo
 
 
 class TrunkSettings(Settings):
@@ -24,6 +25,10 @@ class TrunkSettings(Settings):
     """A trunk of the model's that scores less gets no tree."""
     hidden: bool = True
     """foliage: take a crown for a tree where the row's rhythm expects one, though the model saw no trunk."""
+
+    @property
+    def from_model(self) -> bool:
+        return not (self.files or self.grounded or self.labelled)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
