@@ -48,9 +48,8 @@ def sunlit_scene(settings, first):
         scene, seconds = timed(lambda seed=seed: build_scene(settings, seed))
         sun = scene.lighting.key
         if isinstance(sun, Sun) and sun.irradiance[1] > np.pi * scene.lighting.sky.mean():
-            _, meshing = timed(
-                lambda scene=scene: [flatten(scene, assembly) for assembly in scene.assemblies]
-            )
+            members = {(member.specimen, part.detail) for part in scene.assemblies for member in part.members}
+            _, meshing = timed(lambda scene=scene, members=members: [scene.mesh(*each) for each in members])
             return scene, seed, seconds + meshing
     raise SystemExit("no sunlit scene was found")
 
@@ -83,7 +82,7 @@ class PortablePickler(pickle.Pickler):
 
 def run_cycles(python, scene, shots):
     """Seconds of set-up, and a (radiance, seconds) for each (camera, denoiser, samples)."""
-    meshes = [flatten(scene, assembly) for assembly in scene.assemblies]
+    meshes, flattening = timed(lambda: [flatten(scene, assembly) for assembly in scene.assemblies])
     materials = list(dict.fromkeys(material for mesh in meshes for material in mesh.materials))
     job = {
         "materials": [
@@ -109,7 +108,7 @@ def run_cycles(python, scene, shots):
         peer = Path(__file__).with_name("render_cycles.py")
         subprocess.run([python, peer, job_path, result_path], check=True, stdout=subprocess.DEVNULL)
         setup, renders = pickle.loads(result_path.read_bytes())
-    return setup, [(np.float32(pixels), seconds) for pixels, seconds in renders]
+    return flattening + setup, [(np.float32(pixels), seconds) for pixels, seconds in renders]
 
 
 def seconds_to_reach(quality, results):

@@ -82,8 +82,8 @@ def ways(
     return {"ours": ours, "reuse": reuse, "per prompt": per_prompt}
 
 
-def report(title: str, jobs: dict[str, Callable], run: Callable[[Callable], None], repeats: int) -> None:
-    """The best of interleaved repeats; the first pays for warming up."""
+def report(title: str, jobs: dict[str, Callable], run: Callable[[Callable], None], repeats: int) -> float:
+    """The reuse recipe's time over ours, from the best of interleaved repeats: the first warms up."""
     seconds, peaks = dict.fromkeys(jobs, float("inf")), {}
     for _ in range(repeats):
         for name, job in jobs.items():
@@ -97,6 +97,7 @@ def report(title: str, jobs: dict[str, Callable], run: Callable[[Callable], None
             seconds[name] = min(seconds[name], time.perf_counter() - start)
     for name, best in seconds.items():
         print(f"{title:10} {name:10} {best:7.3f} s, {best / seconds['ours']:.2f}× ours{peaks.get(name, '')}")
+    return seconds["reuse"] / seconds["ours"]
 
 
 def main() -> None:
@@ -125,7 +126,7 @@ def main() -> None:
         with torch.no_grad(), autocast(DEVICE, options.precision):
             maps[job] = job()
 
-    report("inference", jobs, infer, options.repeats)
+    ratio = report("inference", jobs, infer, options.repeats)
     ours, theirs = maps[jobs["ours"]], maps[jobs["reuse"]]
     print(
         f"our logits differ from the recipe's by {(ours - theirs).norm() / theirs.norm():.2%} of their norm"
@@ -144,6 +145,7 @@ def main() -> None:
         optimiser.zero_grad()
 
     report("LoRA step", jobs, step, options.repeats)
+    print(f"ratio: {ratio:.2f}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,5 @@ def require_extra(extra: str, *modules: str) -> None:
     """Say what to install unless all of `modules`, which come with `extra`, are there."""
     for module in modules:
         if find_spec(module) is None:
-            raise TomatoforgeError(
-                f'{module} is not installed: run pip install ".[{extra}]" in the tomatoforge folder'
-            )
+            # pip adds the extra to the copy that is installed, wherever that came from.
+            raise TomatoforgeError(f'{module} is not installed: run pip install "tomatoforge[{extra}]"')

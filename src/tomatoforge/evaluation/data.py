@@ -96,9 +96,9 @@ def digest(dataset: Dataset, frames: int | None = None) -> str:
         try:
             frame = sample.read(index, LABELS)
         except TomatoforgeError:
-            if frames is None:
+            if frames is None or dataset.labelled:
                 raise
-            return b""  # a sample is no check of the files; whatever needs this one will report it
+            return b""  # self-training leaves it out, and says so
         return content_digest(frame.fruit, frame.image, frame.semantic, frame.fruit_instance)
 
     described = repr((list(dataset.ids), dataset.classes, dataset.labelled, dataset.objects)).encode()

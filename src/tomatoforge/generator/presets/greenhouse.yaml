@@ -1,1 +1,1 @@
-# Every cultivar, house, light and view: the widest variety, for models that must work anywhere.
+# Wide variety of cultivars, houses, light and views, for models that must work anywhere.
