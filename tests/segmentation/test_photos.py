@@ -39,6 +39,7 @@ def test_a_folder_of_awkward_photos(kit, photos, tmp_path):
     assert ran.exit_code == 0
     assert "broken.jpg cannot be read" in ran.stderr
     assert "Segmented 4 of 5" in ran.stdout
+    assert f"count is in {out / 'counts.csv'}" in ran.stdout
     table = {row["photo"]: row for row in rows(out / "organs.csv")}
     for number, (photo, mask) in enumerate(
         [("a.bmp", "a.png"), ("a.png", "a.png.png"), ("row 2/a.png", "row 2/a.png")]

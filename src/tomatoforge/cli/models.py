@@ -1,5 +1,6 @@
 """Commands that train, score and run models."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -147,6 +148,9 @@ def segment(
     )
     for photo in done.failed:
         typer.echo(f"left out: {photo.error}", err=True)
+    if stages := Counter(fruit["ripeness"] for photo in done.photos for fruit in photo.counted):
+        listed = ", ".join(f"{count} {stage.replace('_', ' ')}" for stage, count in stages.most_common())
+        typer.echo(f"Fruit: {listed}. Each picture's count is in {out / 'counts.csv'}")
     typer.echo(f"Segmented {len(done.photos) - len(done.failed)} of {len(done.photos)}. Open {done.page}")
     if len(done.failed) == len(done.photos):
         raise typer.Exit(1)
