@@ -13,8 +13,7 @@ from tomatoforge.evaluation import Contender, evaluate
 from tomatoforge.training import train
 
 ROWS = ["ready", "unlabelled", "5-alone", "5-with-renders", "20-alone", "20-with-renders"]
-ADAPTING = {"steps": 200, "checks": 0, "augmentation.zoom": (0.8, 2)}
-GENTLY = ADAPTING | {"optimiser": {"head_rate": 7e-4, "encoder_rate": 5e-4}}
+SHORT = {"steps": 200, "checks": 0}
 
 
 def adaptation(name, options):
@@ -22,11 +21,11 @@ def adaptation(name, options):
     if name == "ready":
         return "tomato"
     if name == "unlabelled":
-        return train(options.renders, out, "tomato", unlabelled=pool, overrides=GENTLY).folder
+        return train(options.renders, out, "tomato", unlabelled=pool, overrides=SHORT).folder
     labels = int(name.partition("-")[0])
     if name.endswith("alone"):
-        return train(pool, out, overrides=ADAPTING | {"frames": [labels]}).folder
-    mixed = GENTLY | {"weights": [1, 1], "frames": [None, labels]}
+        return train(pool, out, overrides=SHORT | {"frames": [labels], "augmentation.zoom": (0.8, 2)}).folder
+    mixed = SHORT | {"weights": [1, 1], "frames": [None, labels]}
     return train([options.renders, pool], out, "tomato", overrides=mixed).folder
 
 

@@ -68,6 +68,7 @@ def test_the_papers_recipes():
     assert recipe("eomt").method == "full"
     assert recipe(overrides=["method=full"]) == TRAINING_PRESETS.load("compact-full")
     assert recipe(overrides=["epochs=3"]).steps is None
+    assert recipe("tomato") == TRAINING_PRESETS.load("compact-adapt")
 
 
 def test_sam3_lora_trains_q_k_and_v_of_the_last_blocks_and_nothing_else(kit):

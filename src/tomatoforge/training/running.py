@@ -69,8 +69,11 @@ def recipe(
     given = {key: str(value) for key, value in {"model": model, "method": method}.items() if value}
     if config is None:
         asked = TRAINING_PRESETS.load(TRAINING_PRESETS.load(None, overrides), given)
-        family = find_model(model or asked.model).record.family
+        source = find_model(model or asked.model)
+        family = source.record.family
         config = f"{family}-{asked.method}" if family in ("compact", "sam3") else family
+        if config == "compact-lora" and source.folder is not None:
+            config = "compact-adapt"
     settings = TRAINING_PRESETS.load(TRAINING_PRESETS.load(config, overrides), given)
     keys = (
         overrides
