@@ -1,9 +1,9 @@
 """What each setting adds to the score on real photos, and what it costs.
 
-    python benchmarks/ablations.py --real LABORO --renders runs/ready/dataset
+    python benchmarks/ablations.py --real LABORO
 
-RENDERS is the ready model's dataset. Each seed has its own scenes, crops and first weights, which its rows
-share. Choose by the train split, and report the test split. The same command resumes.
+Each seed has its own scenes, crops and first weights, which its rows share; only the 640 frames are seed 0's
+throughout. Choose by the train split, and report the test split. The same command resumes.
 """
 
 import argparse
@@ -21,11 +21,11 @@ from tomatoforge.workflows.demo import DEMO_PRESETS
 
 DEMO = DEMO_PRESETS.load()
 NO_EFFECTS = dict.fromkeys(EffectSettings.model_fields, 0) | {"saturation": 1, "jpeg_quality": 100}
-# Changes to the demo's generator, where None takes the ready model's renders, and to its training.
+# Changes to the demo's generator, and to its training.
 ABLATIONS = {
     "demo": ({}, {}),
     "more-steps": ({}, {"steps": 720}),
-    "more-frames": (None, {"checks": 0}),
+    "more-frames": ({"frames": 640, "frames_per_scene": 16, "validation_share": 0.03}, {"checks": 0}),
     "standard-quality": ({"quality": "standard"}, {}),
     "no-camera-effects": ({"camera.effects": NO_EFFECTS}, {}),
     "no-clutter": ({"site.clutter": 0}, {}),
@@ -49,10 +49,10 @@ def renders_name(name):
 
 def scores(name, seed, options):
     """By split."""
-    (scenes, training), out, renders = ABLATIONS[name], options.out / f"seed-{seed}", options.renders
-    if scenes is not None:
-        with costed(out / "renders" / renders_name(name)) as renders:
-            generate(out=renders, seed=seed, overrides=DEMO.generator | scenes)
+    (scenes, training), out = ABLATIONS[name], options.out / f"seed-{seed}"
+    scene_seed = 0 if name == "more-frames" else seed
+    with costed(options.out / f"seed-{scene_seed}" / "renders" / renders_name(name)) as renders:
+        generate(out=renders, seed=scene_seed, overrides=DEMO.generator | scenes)
     with costed(out / "models" / name) as model:
         train(renders, model, overrides=DEMO.training | training | {"seed": seed})
     found = {}
@@ -72,7 +72,6 @@ def minutes(out, pattern):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--real", required=True)
-    parser.add_argument("--renders", required=True, type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/ablations"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--only", nargs="+", choices=ABLATIONS, default=list(ABLATIONS))

@@ -1,7 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 
+from tests.segmentation.tiny import drawing
 from tomatoforge.core.classes import FRUIT, LEAF
+from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.datasets import write_dataset
 from tomatoforge.generator import SCENE_PRESETS
 from tomatoforge.generator.embedded.frames import render_scene
 from tomatoforge.segmentation import find_model, load_predictor
@@ -13,6 +18,17 @@ def test_a_ready_model_is_small_and_saw_no_real_photo(name):
     assert sum(file.stat().st_size for file in model.folder.iterdir()) < 10e6
     assert model.record.data
     assert all(used.synthetic for used in model.record.data)
+
+
+def test_no_folder_takes_a_ready_models_place_unasked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ready = find_model("tomato").folder
+    write_dataset("tomato", {"train": [drawing(0)]})
+    assert find_model("tomato").folder == ready
+    shutil.copytree(ready, "trunks")
+    with pytest.raises(TomatoforgeError, match=r"give \./trunks for the folder"):
+        find_model("trunks")
+    assert find_model("./trunks").folder == tmp_path / "trunks"
 
 
 def test_the_ready_model_segments_a_scene_that_it_has_not_seen():

@@ -65,12 +65,15 @@ class ModelSource:
 def find_model(model: str | Path) -> ModelSource:
     """A family, a ready model, a model's folder or Hub id, or a folder of SAM 3 in transformers' format."""
     name, folder = str(model), Path(model).expanduser()
-    # A word that also names an unrelated folder, such as one of photos, still means the model.
-    if isinstance(model, str) and not any((folder / file).is_file() for file in (RECORD_FILE, "config.json")):
-        if name in UNTRAINED or name == UNTRAINED["sam3"].base:
-            return ModelSource(folder.name, UNTRAINED[folder.name])
-        if name.isidentifier() and (READY_MODELS / name).is_dir():
-            return ModelSource(name, read_record(READY_MODELS / name), READY_MODELS / name)
+    if isinstance(model, str) and (ours := _by_name(name)):
+        # Defaults are such words too, and a model that lies in the working folder must not replace one.
+        if (folder / RECORD_FILE).is_file() and read_description(folder).get("kind") == "model":
+            raise TomatoforgeError(
+                f"'{name}' is both a model of ours and a model's folder here; "
+                f"give ./{name} for the folder, or rename it to use ours"
+            )
+        if ours.record.family != "sam3" or not (folder / "config.json").is_file():  # else a download of it
+            return ours
     if not folder.is_dir():
         folder = resolve_folder(name, "model")
         return ModelSource(Path(name).name, read_record(folder), folder)
@@ -88,6 +91,14 @@ def find_model(model: str | Path) -> ModelSource:
     if (folder / "training.json").is_file():
         raise TomatoforgeError(f"the training in {folder} is unfinished; run its command again to resume")
     raise TomatoforgeError(f"{folder} is not a model: it has no {RECORD_FILE}")
+
+
+def _by_name(name: str) -> ModelSource | None:
+    if name in UNTRAINED or name == UNTRAINED["sam3"].base:
+        return ModelSource(Path(name).name, UNTRAINED[Path(name).name])
+    if name.isidentifier() and (READY_MODELS / name).is_dir():
+        return ModelSource(name, read_record(READY_MODELS / name), READY_MODELS / name)
+    return None
 
 
 def load_predictor(
