@@ -74,11 +74,12 @@ def test_sigterm_saves_the_step_and_the_run_resumes_exactly(kit, tmp_path, monke
         "develop": kit.real,
     }
     options["unlabelled"] = tmp_path / "photos"
+    usual_handler = signal.getsignal(signal.SIGTERM)
     train(kit.renders, tmp_path / "unbroken", **options)
     before_step(monkeypatch, 4, lambda _: signal.raise_signal(signal.SIGTERM))
     with pytest.raises(TomatoforgeError, match="stopped and saved after step 4"):
         train(kit.renders, tmp_path / "run", **options)
-    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    assert signal.getsignal(signal.SIGTERM) == usual_handler
     train(kit.renders, tmp_path / "run", **options)
     assert_same_model(tmp_path / "run", tmp_path / "unbroken")
 

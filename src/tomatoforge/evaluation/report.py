@@ -41,8 +41,6 @@ def text_rows(table: Table, intervals: bool = True) -> list[list[str]]:
 def markdown(tables: Sequence[Table], intervals: bool = True) -> str:
     parts = []
     for table in tables:
-        if table.kind == "fruit iou" and len(table.columns) == 3:
-            continue  # one dataset and its two averages: its own table says the same
         rows = [[text.replace("|", r"\|") for text in row] for row in text_rows(table, intervals)]
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
