@@ -1,3 +1,3 @@
-# Makes the ready model `tomato`, in about half an hour on two cores.
-generator: {frames: 640, frames_per_scene: 16, validation_share: 0.03}
-training: {steps: 1600, checks: 2}
+# Makes the ready model `tomato`, in about an hour and a quarter of one CPU core.
+generator: {frames: 960, frames_per_scene: 16, validation_share: 0.03}
+training: {steps: 4000, checks: 2}
