@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from tomatoforge.core.classes import TOMATO_CLASSES
 from tomatoforge.core.errors import TomatoforgeError
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets import LABEL_IMAGES, Dataset, Frame, read_photo
 from tomatoforge.datasets.opening import open_preferred
 from tomatoforge.datasets.real.layouts import NoLabelsError
-from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.segmentation.runs import own_photos
 
 DatasetLike = str | Path | Dataset

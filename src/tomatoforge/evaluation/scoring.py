@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.pages import picture_uri
 from tomatoforge.core.progress import progress
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets import Dataset, Frame
-from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.evaluation import label_free
 from tomatoforge.evaluation.data import LABELS, title
 from tomatoforge.evaluation.detection import FruitScore, score_fruit

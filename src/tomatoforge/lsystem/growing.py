@@ -1,6 +1,7 @@
 """Grow plants and write them out, each with its true traits."""
 
 import math
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,6 +14,7 @@ from tomatoforge.core.files import claim_folder, read_json_object, write_csv, wr
 from tomatoforge.core.progress import progress
 from tomatoforge.core.ripeness import laboro_stage, usda_stage
 from tomatoforge.core.settings import Overrides, suggestion
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.lsystem.exports.glb import write_glb
 from tomatoforge.lsystem.exports.lpy import write_lpy
 from tomatoforge.lsystem.exports.obj import write_obj
@@ -55,25 +57,30 @@ def grow(
     )
     named = lpy or config or PLANT_PRESETS.default
     label = Path(named).stem if isinstance(named, str | Path) else source.crop
-    folder, paths = Path(out), []
-    plant = grow_plant(source, days=days, seed=seed)  # so that bad input leaves no folder behind
+    folder, paths, seeds = Path(out), [], range(seed, seed + count)
+    plants = (grow_plant(source, days=days, seed=own_seed) for own_seed in seeds)
+    first = next(plants)  # so that bad input leaves no folder behind
     claim_folder(folder, _TABLE, _is_our_table)
     _write_table(folder)
+
+    def write(grown: tuple[int, Plant]) -> Path:
+        own_seed, plant = grown
+        name = f"{label}_day{days:g}_seed{own_seed}"
+        write_plant(path := folder / f"{name}.{format}", plant, detail)
+        _write_fruit(folder / f"{name}_fruit.csv", plant)
+        record = {
+            "format": _RECORD_FORMAT,
+            "version": __version__,
+            "traits": {"plant": name, "seed": own_seed, "stage": plant.stage, **plant.traits},
+            "settings": source.model_dump(mode="json"),
+        }
+        write_json(folder / f"{name}{_RECORD_SUFFIX}", record)
+        return path
+
     try:
         with progress("Growing", count) as advance:
-            for own_seed in range(seed, seed + count):
-                plant = plant if own_seed == seed else grow_plant(source, days=days, seed=own_seed)
-                name = f"{label}_day{days:g}_seed{own_seed}"
-                paths.append(folder / f"{name}.{format}")
-                write_plant(paths[-1], plant, detail)
-                _write_fruit(folder / f"{name}_fruit.csv", plant)
-                record = {
-                    "format": _RECORD_FORMAT,
-                    "version": __version__,
-                    "traits": {"plant": name, "seed": own_seed, "stage": plant.stage, **plant.traits},
-                    "settings": source.model_dump(mode="json"),
-                }
-                write_json(folder / f"{name}{_RECORD_SUFFIX}", record)
+            for path in ordered_map(write, zip(seeds, chain([first], plants), strict=True)):
+                paths.append(path)
                 advance(1)
     finally:
         _write_table(folder)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.progress import progress
 from tomatoforge.core.settings import Overrides
-from tomatoforge.datasets.threads import ordered_map
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.segmentation import results
 from tomatoforge.segmentation.loading import DEFAULT_MODEL, find_model, load_predictor
 from tomatoforge.segmentation.prediction import Prediction

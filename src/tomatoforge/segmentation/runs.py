@@ -11,10 +11,10 @@ from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.files import claim_folder, write_json
 from tomatoforge.core.pictures import Picture
 from tomatoforge.core.settings import differences
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets import find_photos, read_photo
 from tomatoforge.datasets.manifest import read_description
 from tomatoforge.datasets.photos import SEGMENTATION_FILE
-from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.segmentation import results
 from tomatoforge.segmentation.results import PhotoResult
 from tomatoforge.segmentation.video import Video, is_video, write_video

@@ -15,8 +15,8 @@ from torch.utils.tensorboard import SummaryWriter
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.progress import progress
 from tomatoforge.core.seeds import derive_seed, stream
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets import Dataset
-from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.evaluation.data import Subset, title
 from tomatoforge.evaluation.scoring import plain_scores, pooled_counts
 from tomatoforge.segmentation import InferenceSettings

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from tomatoforge.core.progress import progress
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets.dataset import Dataset
 from tomatoforge.datasets.encoding import encode_picture, picture_suffix
 from tomatoforge.datasets.frame import Frame
 from tomatoforge.datasets.photos import PHOTO_SUFFIXES
-from tomatoforge.datasets.threads import ordered_map
 
 UNDIVIDED = "all"  # stands for the split in the file names of a dataset that has none
 Result = TypeVar("Result")

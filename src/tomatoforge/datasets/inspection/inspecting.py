@@ -10,6 +10,7 @@ from pathlib import Path
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.pages import picture_uri, write_page
 from tomatoforge.core.progress import progress
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets.dataset import Dataset
 from tomatoforge.datasets.frame import Frame
 from tomatoforge.datasets.inspection.checks import frame_faults
@@ -19,7 +20,6 @@ from tomatoforge.datasets.manifest import MANIFEST, read_manifest
 from tomatoforge.datasets.opening import Location, choose_split, locate, open_splits
 from tomatoforge.datasets.store.reading import ParquetDataset
 from tomatoforge.datasets.store.shards import count_rows, find_shards, split_names
-from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.datasets.views import frame_views, spread
 
 _SHOWN, _FAULTY_SHOWN, _SHOWN_SIDE = 36, 12, 420

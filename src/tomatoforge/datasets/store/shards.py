@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.files import atomic_path
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets.dataset import LABEL_IMAGES
 from tomatoforge.datasets.encoding import encode_label_image, encode_picture, frame_record
 from tomatoforge.datasets.frame import Frame
 from tomatoforge.datasets.store.schema import SCHEMA
-from tomatoforge.datasets.threads import ordered_map
 
 # A shuffled read loads one row group and parses the footer, which grows with the number of groups.
 _BEST_GROUPS, _MOST_ROWS_PER_GROUP = 32, 8

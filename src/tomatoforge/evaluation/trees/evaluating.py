@@ -11,8 +11,8 @@ from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.pages import picture_uri
 from tomatoforge.core.progress import progress
 from tomatoforge.core.settings import Overrides
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.datasets import Dataset, Frame
-from tomatoforge.datasets.threads import ordered_map
 from tomatoforge.evaluation import data
 from tomatoforge.evaluation.outcome import Contender, Evaluation, begin, remembered
 from tomatoforge.evaluation.scoring import PICTURE_SIDE

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 from tomatoforge.evaluation.statistics import estimate, resampling
 from tomatoforge.evaluation.tables import Comparison, Table
@@ -62,6 +61,8 @@ def _tables(dataset: str, scored: Scored) -> Iterator[Table]:
 
 def t_tests(dataset: str, scored: Scored) -> Iterator[Comparison]:
     """Student's paired test of each two contenders, on the trees' Dice and the trunks' Dice and AP."""
+    from scipy import stats  # slow to import, and training imports this package
+
     for measure in ("Dice", "trunk Dice", "trunk AP"):
         columns = {name: _column(frames, measure) for name, frames in scored.items()}
         for first, second in combinations(scored, 2):

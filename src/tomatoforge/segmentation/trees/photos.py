@@ -6,7 +6,7 @@ from pathlib import Path
 from tomatoforge.core.errors import TomatoforgeError
 from tomatoforge.core.progress import progress
 from tomatoforge.core.settings import Overrides
-from tomatoforge.datasets.threads import ordered_map
+from tomatoforge.core.threads import ordered_map
 from tomatoforge.segmentation.results import PhotoResult, forget
 from tomatoforge.segmentation.runs import Job, PhotoRun, Results
 from tomatoforge.segmentation.trees import results
