@@ -64,6 +64,11 @@ def shrink(picture: Picture, longest_side: int) -> Picture:
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
+def at_size(values: NDArray, height: int, width: int) -> NDArray:
+    """A map whose values must not be blended, such as numbers or depth."""
+    return cv2.resize(values, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def tile(rows: Sequence[Sequence[Picture]], gap: int = 4) -> Picture:
     """Lay pictures out in a grid, on white."""
     height = max(picture.shape[0] for row in rows for picture in row) + gap

@@ -8,6 +8,7 @@ import numpy as np
 from tomatoforge.core.classes import CLASS_COLOURS, FRUIT
 from tomatoforge.core.pictures import (
     Picture,
+    at_size,
     colour_classes,
     colour_depth,
     colour_instances,
@@ -34,7 +35,7 @@ def frame_views(frame: Frame, longest_side: int) -> dict[str, Picture]:
         ("fruit_instance", colour_instances),
     ):
         if (values := getattr(frame, name)) is not None:
-            small = cv2.resize(values, image.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            small = at_size(values, *image.shape[:2])
             views[name] = colour(small) if name == "depth" else overlay(image, colour(small), 0.65)
     if frame.fruit and frame.fruit_instance is None:
         views["boxes"] = image.copy()

@@ -5,12 +5,10 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.files import write_csv, write_text
 from tomatoforge.core.pages import picture_uri, write_page
-from tomatoforge.core.pictures import colour_classes, overlay, shrink
+from tomatoforge.core.pictures import at_size, colour_classes, overlay, shrink
 from tomatoforge.datasets import Dataset
 from tomatoforge.evaluation.overlap import iou, scored_classes
 from tomatoforge.evaluation.scoring import PICTURE_SIDE, example_indices
@@ -135,6 +133,6 @@ def _truth(dataset: Dataset, index: int) -> list[tuple[str, str]]:
     small = shrink(frame.image, PICTURE_SIDE)
     pictures = [(frame.id, picture_uri(small))]
     if frame.semantic is not None and dataset.labelled:
-        semantic = cv2.resize(frame.semantic, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        semantic = at_size(frame.semantic, *small.shape[:2])
         pictures.append(("labels", picture_uri(overlay(small, colour_classes(semantic), 0.45))))
     return pictures

@@ -14,7 +14,7 @@ from PIL import Image
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.files import atomic_path, write_csv, write_text
 from tomatoforge.core.pages import write_page
-from tomatoforge.core.pictures import Picture, colour_classes, overlay, shrink
+from tomatoforge.core.pictures import Picture, at_size, colour_classes, overlay, shrink
 from tomatoforge.core.ripeness import LABORO_STAGES
 from tomatoforge.datasets import CocoEntry, write_coco
 from tomatoforge.segmentation.instances import COUNTED_SCORE
@@ -70,7 +70,7 @@ def forget(out: Path, job: PhotoResult) -> None:
 def painted(photo: Picture, prediction: Prediction, longest_side: int) -> Picture:
     """The photo tinted by class, with each counted fruit outlined."""
     small = shrink(photo, longest_side)
-    semantic = cv2.resize(prediction.semantic, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    semantic = at_size(prediction.semantic, *small.shape[:2])
     picture = overlay(small, colour_classes(semantic), 0.45)
     scale = small.shape[1] / photo.shape[1]
     for fruit in prediction.fruit or ():

@@ -12,10 +12,6 @@ from tomatoforge.training.samples import Crops
 Batch = dict[str, Tensor]
 
 
-class UnreadableFrameError(TomatoforgeError):
-    pass
-
-
 def load_batches(crops: Crops, numbers: Iterable[range], workers: int, pinned: bool) -> Iterator[Batch]:
     """A batch for each range of crop numbers."""
     loader = DataLoader(
@@ -29,7 +25,7 @@ def load_batches(crops: Crops, numbers: Iterable[range], workers: int, pinned: b
     )
     for batch in loader:
         if isinstance(batch, str):
-            raise UnreadableFrameError(batch)
+            raise TomatoforgeError(batch)
         yield batch
 
 

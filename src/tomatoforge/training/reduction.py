@@ -3,16 +3,14 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import cv2
-
-from tomatoforge.core.pictures import shrink
+from tomatoforge.core.pictures import at_size, shrink
 from tomatoforge.datasets import LABEL_IMAGES, Dataset, Frame
 from tomatoforge.datasets.manifest import Manifest
 from tomatoforge.datasets.store.reading import ParquetDataset
 from tomatoforge.datasets.store.shards import Shard, write_shard
-
-_LABELS = ("semantic", "fruit_instance")
+from tomatoforge.evaluation.data import LABELS
 
 
 class Reduced(Dataset):
@@ -26,12 +24,12 @@ class Reduced(Dataset):
         """Read the photo, which shows any fault in it, and keep a copy if it is large."""
         if (path := self.folder / Shard("train", index).name).is_file():
             return
-        frame = self.whole.read(index, _LABELS)
+        frame = self.whole.read(index, LABELS)
         if (scale := self.short_side / min(frame.image.shape[:2])) < 1:
             image = shrink(frame.image, round(scale * max(frame.image.shape[:2])))
-            labels = {
-                name: cv2.resize(values, image.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-                for name in _LABELS
+            labels: dict[str, Any] = {
+                name: at_size(values, *image.shape[:2])
+                for name in LABELS
                 if (values := getattr(frame, name)) is not None
             }
             fruit = tuple(replace(label, amodal=None) for label in frame.fruit)

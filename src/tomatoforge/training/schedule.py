@@ -13,6 +13,7 @@ _HEAD_RESTART = 0.5
 @dataclass(frozen=True)
 class Schedule:
     steps: int
+    crops: int  # in the whole run, over all processes
     head_steps: int  # at the start, with the encoder frozen
     self_training_from: int
     checks: frozenset[int]  # counts of finished steps
@@ -27,6 +28,7 @@ class Schedule:
         self_training_from = int(steps * settings.self_training.start) if is_new else 0
         return cls(
             steps,
+            steps * crops,
             math.ceil(steps * settings.head_only) if new_head else 0,
             self_training_from if mixture.unlabelled else steps,
             frozenset(math.ceil(steps * check / settings.checks) for check in range(1, settings.checks + 1)),

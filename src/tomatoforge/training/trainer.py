@@ -25,7 +25,7 @@ from tomatoforge.segmentation.devices import autocast, memory_advice
 from tomatoforge.segmentation.predictor import Predictor
 from tomatoforge.segmentation.segmenter import Segmenter
 from tomatoforge.training import checkpoints
-from tomatoforge.training.batches import Batch, UnreadableFrameError, load_batches
+from tomatoforge.training.batches import Batch, load_batches
 from tomatoforge.training.checkpoints import CHECKPOINT_FILE, Progress
 from tomatoforge.training.losses import NOTHING, losses
 from tomatoforge.training.mixture import Mixture
@@ -124,8 +124,7 @@ class Trainer:
     def _prepared(self, place: int) -> Dataset:
         """Photos that the run takes more than once are read first, so a damaged one shows before any work."""
         dataset, settings, shares = self.mixture.labelled[place], self.settings, self.mixture.shares
-        crops = self.schedule.steps * settings.batch * settings.accumulation * self.accelerator.num_processes
-        if dataset.synthetic or crops * shares[place] / sum(shares) <= len(dataset):
+        if dataset.synthetic or self.schedule.crops * shares[place] / sum(shares) <= len(dataset):
             return dataset
         largest = math.ceil(self.model.record.short_side * settings.augmentation.zoom[1])
         reduced = Reduced(dataset, self.folder / WORKING_FOLDER / str(place), max(largest, self.side))
@@ -165,7 +164,7 @@ class Trainer:
         try:
             for _ in steps:
                 yield [next(batches) for _ in range(settings.accumulation)]
-        except UnreadableFrameError as error:
+        except TomatoforgeError as error:
             if not self.progress.step:
                 raise
             self._save()

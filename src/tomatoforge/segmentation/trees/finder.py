@@ -8,7 +8,7 @@ import numpy as np
 
 from tomatoforge.core.classes import ClassTable
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.pictures import Picture
+from tomatoforge.core.pictures import Picture, at_size
 from tomatoforge.datasets import Frame, read_label_image
 from tomatoforge.segmentation.loading import ModelSource, find_model
 from tomatoforge.segmentation.prediction import resized
@@ -21,7 +21,6 @@ from tomatoforge.segmentation.trees.settings import MOST_TREES, TreeSettings
 from tomatoforge.segmentation.trees.trunks import (
     Map,
     Trunks,
-    at_size,
     likely_trunks,
     separate_trunks,
     stem_bases,

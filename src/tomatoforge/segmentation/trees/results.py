@@ -11,14 +11,13 @@ from pycocotools import mask as coco_mask
 
 from tomatoforge.core.files import write_csv
 from tomatoforge.core.pages import write_page
-from tomatoforge.core.pictures import Picture, colour_instances, overlay, shrink
+from tomatoforge.core.pictures import Picture, at_size, colour_instances, overlay, shrink
 from tomatoforge.datasets import CocoEntry, instance_rles, write_coco
 from tomatoforge.datasets.masks import rle_box
 from tomatoforge.segmentation import results
 from tomatoforge.segmentation.results import OVERLAY_SIDE, PhotoResult
 from tomatoforge.segmentation.trees.prompt import Prompt
 from tomatoforge.segmentation.trees.separator import Row
-from tomatoforge.segmentation.trees.trunks import at_size
 
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 

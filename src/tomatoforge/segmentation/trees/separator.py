@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tomatoforge.core.classes import TREE_CLASSES, ClassTable
 from tomatoforge.core.errors import TomatoforgeError
-from tomatoforge.core.pictures import Picture, shrink
+from tomatoforge.core.pictures import Picture, at_size, shrink
 from tomatoforge.datasets import Frame
 from tomatoforge.segmentation.trees import diamond
 from tomatoforge.segmentation.trees.by_photo import ByPhoto, stamp_of
@@ -19,7 +19,7 @@ from tomatoforge.segmentation.trees.foliage import follow_foliage
 from tomatoforge.segmentation.trees.loading import Networks, network_cache
 from tomatoforge.segmentation.trees.prompt import Prompt, read_points
 from tomatoforge.segmentation.trees.settings import MOST_TREES, TreeSettings
-from tomatoforge.segmentation.trees.trunks import Map, Trunks, at_size, with_clahe
+from tomatoforge.segmentation.trees.trunks import Map, Trunks, with_clahe
 
 WORKING_SIDE = 1024  # SAM sees no more
 

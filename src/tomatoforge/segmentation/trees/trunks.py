@@ -36,11 +36,6 @@ class Trunks:
         return Trunks(numbers[self.ids], tuple(own for own in self.scores if own >= score))
 
 
-def at_size(values: NDArray, height: int, width: int) -> NDArray:
-    """A map whose values must not be blended, such as numbers or depth."""
-    return cv2.resize(values, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
 def with_clahe(photo: Picture) -> Picture:
     lab = cv2.cvtColor(photo, cv2.COLOR_RGB2LAB)
     lab[..., 0] = cv2.createCLAHE(2.0, (8, 8)).apply(np.ascontiguousarray(lab[..., 0]))
